@@ -1,0 +1,1 @@
+"""Calendars. Each module has a `Calendar` that follows `events.Calendar`."""

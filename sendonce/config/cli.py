@@ -1,0 +1,96 @@
+"""The `sendonce` command: provides a database, then runs one of its own roles or a Django command."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from sendonce.config import embedded, environment, up, web
+
+USAGE = """\
+usage: sendonce COMMAND [options]
+
+Run
+  up [--port N] [--demo] [--no-worker]   database, migrations, web and workers, in the foreground
+  web [--port N] [--host ADDRESS]        the web server alone
+  worker                                 the workers alone
+
+Operate
+  create-tenant NAME --owner EMAIL       make a workspace and print its API key
+  recover                                one pass of recovery; sends nothing
+  audit                                  check the ledger's invariants
+  backup FILE, restore FILE              the whole database; a restore holds all sending
+  rotate-keys                            encrypt stored credentials again under the current key
+  drill [--json]                         crash a scratch installation under load
+
+Any Django command works too; 'sendonce help' lists them. 'sendonce COMMAND --help' shows a command's options.
+
+Without DATABASE_URL, Sendonce runs its own PostgreSQL in SENDONCE_DATA_DIR.
+"""
+
+NEEDS_NO_DATABASE = {
+    "--version",
+    "collectstatic",
+    "diffsettings",
+    "drill",
+    "findstatic",
+    "help",
+    "makemigrations",
+    "spectacular",
+    "version",
+}
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE, end="")
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "sendonce.config.settings"
+    try:
+        _run(sys.argv[1], sys.argv[2:])
+    except (environment.SetupError, ImproperlyConfigured) as error:
+        sys.exit(f"sendonce: {error}")
+    except OperationalError as error:
+        sys.exit(f"sendonce: The database cannot be used: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(command: str, arguments: list[str]) -> None:
+    if command == "up":
+        up.run(up.parser().parse_args(arguments))
+    elif command == "web":
+        options = web.parser().parse_args(arguments)
+        with _database():
+            web.serve(options)
+    elif _needs_database(command, arguments):
+        with _database():
+            _django(command, arguments)
+    else:
+        _django(command, arguments)
+
+
+def _needs_database(command: str, arguments: list[str]) -> bool:
+    if command == "check":
+        return any(argument.startswith("--database") for argument in arguments)
+    return command not in NEEDS_NO_DATABASE and not {"-h", "--help"} & set(arguments)
+
+
+def _django(command: str, arguments: list[str]) -> None:
+    name = command if command.startswith("-") else command.replace("-", "_")
+    execute_from_command_line(["sendonce", name, *arguments])
+
+
+@contextmanager
+def _database() -> Iterator[None]:
+    environment.secret_key()  # Refuse before a database is created for nothing.
+    if os.environ.get("DATABASE_URL"):
+        yield
+        return
+    with embedded.running(environment.data_dir()) as url:
+        os.environ["DATABASE_URL"] = url
+        yield

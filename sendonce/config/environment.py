@@ -1,0 +1,65 @@
+"""What the environment says about this installation. Readable before Django is set up."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+SHORTEST_PRODUCTION_KEY = 50
+
+
+class SetupError(Exception):
+    """Sendonce cannot start as it is set up. The message tells the operator what to change."""
+
+
+def production() -> bool:
+    name = os.environ.get("SENDONCE_ENV") or "local"
+    if name not in ("local", "production"):
+        # A misspelt "production" must not quietly start with the relaxed settings.
+        raise SetupError(f"SENDONCE_ENV is {name!r}. Set it to 'production' or 'local'.")
+    return name == "production"
+
+
+def data_dir() -> Path:
+    """Where the embedded database and generated secrets live. It may not exist yet."""
+    if chosen := os.environ.get("SENDONCE_DATA_DIR"):
+        return Path(chosen).expanduser().resolve()
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "sendonce"
+
+
+def make_private(directory: Path) -> Path:
+    """Create the directory for its owner alone. One that exists keeps its mode."""
+    try:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot create {directory}: {error.strerror}. Check SENDONCE_DATA_DIR.") from error
+    if not os.access(directory, os.W_OK | os.X_OK):
+        raise SetupError(f"Cannot write to {directory}. Check SENDONCE_DATA_DIR.")
+    return directory
+
+
+def secret_key() -> str:
+    key = os.environ.get("SENDONCE_SECRET_KEY", "")
+    if not production():
+        return key or _generated_key(data_dir() / "secret-key")
+    if len(key) < SHORTEST_PRODUCTION_KEY or len(set(key)) < 5:
+        raise SetupError(
+            f"In production, SENDONCE_SECRET_KEY must be at least {SHORTEST_PRODUCTION_KEY} random "
+            "characters. Make one with: python3 -c 'import secrets; print(secrets.token_urlsafe(48))'"
+        )
+    return key
+
+
+def _generated_key(path: Path) -> str:
+    if not path.exists():
+        # Linking a finished file into place lets one of several first starts win, and all read its key.
+        with tempfile.NamedTemporaryFile("w", dir=make_private(path.parent)) as draft:
+            draft.write(secrets.token_urlsafe(48) + "\n")
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    if key := path.read_text().strip():
+        return key
+    raise SetupError(f"{path} is empty. Put the key back from your backup, or set SENDONCE_SECRET_KEY.")

@@ -1,0 +1,193 @@
+"""`sendonce up`: the database, the web server and the workers, under one command."""
+
+import argparse
+import ctypes
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+import sendonce
+from sendonce.config import embedded, environment, web
+from sendonce.config.environment import SetupError
+
+HOST = "127.0.0.1"
+LONGEST_PAUSE = 30  # Seconds between restarts of a role that keeps dying.
+PR_SET_PDEATHSIG = 1
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sendonce up",
+        description="Start the database, migrate it, and run web and workers in the foreground.",
+    )
+    parser.add_argument("--port", type=web.port, default=8000, help="port on 127.0.0.1 (default: 8000)")
+    parser.add_argument("--demo", action="store_true", help="add a sample workspace and a local mail server")
+    parser.add_argument("--no-worker", action="store_true", help="leave sending to 'sendonce worker'")
+    return parser
+
+
+@dataclass
+class Role:
+    """One child process. It stays in our process group, so that killing the group leaves nothing behind."""
+
+    arguments: list[str]
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+    pause: float = 0.5
+
+    def start(self) -> subprocess.Popen[bytes]:
+        # The child must run this very package, whatever the working directory holds.
+        home = str(Path(sendonce.__file__).parent.parent)
+        paths = [home] if home not in sys.path[1:] else []
+        paths += filter(None, [os.environ.get("PYTHONPATH")])
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sendonce", *self.arguments],
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), "PYTHONUNBUFFERED": "1"},
+            stdin=subprocess.DEVNULL,
+            preexec_fn=_stop_with_parent,
+        )
+        self.started_at = time.monotonic()
+        return self.process
+
+    def running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    def revive(self) -> None:
+        age = time.monotonic() - self.started_at
+        if self.running() or age < self.pause:
+            return
+        self.pause = 1 if age > 2 * LONGEST_PAUSE else min(2 * self.pause, LONGEST_PAUSE)
+        if self.process:
+            _say(f"'{self.arguments[0]}' ended with status {self.process.returncode}. Starting it again.")
+        self.start()
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.roles: list[Role] = []
+        self.database: embedded.Server | None = None
+        self.stopping = False
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._ask_to_stop)
+
+    def _ask_to_stop(self, *_: object) -> None:
+        self.stopping = True
+
+    def complete(self, *arguments: str) -> None:
+        """Run a command to its end."""
+        if self.stopping:
+            return
+        process = Role(list(arguments)).start()
+        while process.poll() is None and not self.stopping:
+            time.sleep(0.05)
+        process.terminate()
+        if process.wait() and not self.stopping:
+            raise SetupError(f"'{arguments[0]}' failed; its message is above.")
+
+    def add(self, *arguments: str) -> Role:
+        self.roles.append(Role(list(arguments)))
+        return self.roles[-1]
+
+    def tend(self) -> None:
+        """Start whatever should be running and is not."""
+        if self.stopping:
+            return
+        self._tend_database()
+        for role in self.roles:
+            role.revive()
+        time.sleep(0.1)
+
+    def stop(self) -> None:
+        """Stop the roles one by one, last first, letting each finish its work."""
+        for role in reversed(self.roles):
+            if not role.process:
+                continue
+            family = _descendants(role.process.pid) if role.running() else []
+            role.process.terminate()
+            while role.running():
+                self._tend_database()  # A worker that holds a receipt waits for the database.
+                time.sleep(0.05)
+            psutil.wait_procs(family, timeout=2)
+
+    def _tend_database(self) -> None:
+        if self.database and not self.database.alive():
+            _say("The database has stopped. Starting it again.")
+            self.database.start()
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.demo and environment.production():
+        raise SetupError("The demo cannot be turned on in production.")
+    environment.secret_key()
+    _require_free(options.port)
+    url = f"http://{HOST}:{options.port}"
+    os.environ.setdefault("SENDONCE_URL", url)
+    supervisor = Supervisor()
+    with ExitStack() as stack:
+        if not os.environ.get("DATABASE_URL"):
+            # The children are not handed the URL: each enters the database itself, and so counts as a user.
+            stack.enter_context(embedded.running(environment.data_dir()))
+            supervisor.database = embedded.Server(environment.data_dir())
+        stack.callback(supervisor.stop)
+        supervisor.complete("migrate", "--no-input", "--verbosity=0")
+        if not options.no_worker:
+            supervisor.add("worker")
+        server = supervisor.add("web", f"--host={HOST}", f"--port={options.port}")
+        while not (supervisor.stopping or _answers(options.port)):
+            if server.process and not server.running():
+                raise SetupError("The web server did not start; its message is above.")
+            supervisor.tend()
+        if not supervisor.stopping:
+            _say(f"Sendonce is running at {url}/\nPress Ctrl-C to stop.")
+        while not supervisor.stopping:
+            supervisor.tend()
+        _say("Stopping. Calls in flight are finished first.")
+
+
+def _require_free(port: int) -> None:
+    # The processes of an installation that was killed a moment ago may still be going.
+    deadline = time.monotonic() + 3
+    while True:
+        try:
+            socket.create_server((HOST, port)).close()
+            return
+        except OSError as error:
+            if time.monotonic() > deadline:
+                reason = os.strerror(error.errno or 0)
+                raise SetupError(
+                    f"Cannot listen on port {port}: {reason}. Choose another with --port."
+                ) from None
+        time.sleep(0.2)
+
+
+def _answers(port: int) -> bool:
+    with suppress(OSError), closing(http.client.HTTPConnection(HOST, port, timeout=2)) as connection:
+        connection.request("GET", "/healthz")
+        return connection.getresponse().status == 200
+    return False
+
+
+def _descendants(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).children(recursive=True)
+    return []
+
+
+def _stop_with_parent() -> None:
+    """If the supervisor alone is killed, its children stop instead of keeping the port."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _say(message: str) -> None:
+    with suppress(BrokenPipeError):  # Ctrl-C also ends whatever reads our output.
+        print(message, flush=True)

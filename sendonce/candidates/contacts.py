@@ -1,0 +1,124 @@
+"""Reading the ways to reach a person, and telling when two spellings are the same one."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import phonenumbers
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import models
+
+from sendonce.refusals import Invalid
+
+MAX_LENGTH = 254
+# Shorter national numbers repeat between countries and between towns.
+NATIONAL_DIGITS = 8
+LINKEDIN = re.compile(
+    r"(?:https?://)?(?:[a-z]+\.)?linkedin\.(?:com|cn)/+(?:mwlite/|comm/|m/)?"
+    r"(?:in/(?P<name>[^/?#\s]+)|pub/(?P<old>[^/?#\s]+)/(?P<a>\w{1,3})/(?P<b>\w{1,3})/(?P<c>\w{1,3}))(?:[/?#].*)?",
+    re.IGNORECASE,
+)
+
+
+class Kind(models.TextChoices):
+    EMAIL = "email", "email address"
+    PHONE = "phone", "phone number"
+    LINKEDIN = "linkedin", "LinkedIn address"
+    EXTERNAL = "external", "external id"
+
+
+class Detail(NamedTuple):
+    kind: str
+    # As it is shown and used.
+    value: str
+    # The same for every spelling. Its keyed hash outlives erasure, so its form must never change.
+    identity: str
+    # For a phone number, its identity when the country is not known.
+    national: str = ""
+
+
+def email(text: str, field: str = "emails") -> Detail:
+    address = _visible(text, field)
+    if bracketed := re.fullmatch(r"[^<>@]*<([^<>]+)>", address):
+        address = bracketed[1].strip()
+    local, _, domain = address.lower().removeprefix("mailto:").rpartition("@")
+    try:
+        domain = domain.encode("idna").decode()
+        validate_email(f"{local}@{domain}")
+    except (UnicodeError, ValidationError):
+        raise Invalid(
+            field, f"“{address}” is not an email address. Write it like name@example.com."
+        ) from None
+    address = _visible(f"{local}@{domain}", field)
+    # Gmail delivers all of these to one mailbox. Other hosts may give each to another person.
+    if domain in ("gmail.com", "googlemail.com"):
+        local, domain = local.partition("+")[0].replace(".", ""), "gmail.com"
+    return Detail(Kind.EMAIL, address, f"email:{local}@{domain}")
+
+
+def phone(text: str, region: str = "", field: str = "phones") -> Detail:
+    """`region` is the country in which a number without a country code is read, if the workspace has one."""
+    # A spreadsheet's export guards the plus sign with an apostrophe.
+    written = _visible(text, field).removeprefix("tel:").removeprefix("'")
+    international = re.sub(r"^\(?00(?=[ 1-9])", "+", written)
+    for spelling in (written, international):
+        if number := _possible_number(spelling, region):
+            extension = f" ext. {number.extension}" if number.extension else ""
+            value = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) + extension
+            return Detail(
+                Kind.PHONE, value, f"phone:{value}", _national(str(number.national_number), extension)
+            )
+    national = re.fullmatch(
+        r"([\d ()./\-‐-―]+?)(?:,? ?(?:ext\.?|x|#) ?(\d{1,6}))?", international, re.IGNORECASE
+    )
+    digits = phonenumbers.normalize_digits_only(national[1]).lstrip("0") if national else ""
+    if not national or not 6 <= len(digits) <= 15:
+        raise Invalid(field, f"“{written}” is not a phone number. Write it like +44 20 7946 0001.")
+    identity = f"national:{digits}" + (f" ext. {national[2]}" if national[2] else "")
+    return Detail(Kind.PHONE, written, identity, identity)
+
+
+def linkedin(text: str, field: str = "linkedin_url") -> Detail:
+    # Names in other scripts arrive escaped, at nine characters a letter, and with long tracking queries.
+    found = LINKEDIN.fullmatch(_visible(unquote(text[:2000].partition("?")[0]), field))
+    if not found:
+        raise Invalid(field, "This is not a LinkedIn profile. Write it like linkedin.com/in/their-name.")
+    # The retired /pub/name/a/b/c addresses became /in/name-cba.
+    name = found["name"] or f"{found['old']}-{found['c']:0>3}{found['b']:0>3}{found['a'].lstrip('0')}"
+    # A member's opaque id, unlike a chosen name, depends on its case.
+    if not name.startswith(("ACoA", "ACwA")):
+        name = name.lower()
+    return Detail(Kind.LINKEDIN, f"https://www.linkedin.com/in/{quote(name)}", f"linkedin:{name}")
+
+
+def external_id(text: str, field: str = "external_id") -> Detail:
+    value = _visible(text, field)
+    return Detail(Kind.EXTERNAL, value, f"external:{value}")
+
+
+def _visible(text: str, field: str) -> str:
+    """Without the direction marks and odd spaces that come along when an address is copied."""
+    if len(text) > MAX_LENGTH:
+        raise Invalid(field, f"This can have at most {MAX_LENGTH} characters.")
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    if not (text := text.strip()).isprintable():
+        raise Invalid(field, "This has a line break or a control character in it. Type it again.")
+    return text
+
+
+def _possible_number(text: str, region: str) -> phonenumbers.PhoneNumber | None:
+    try:
+        number = phonenumbers.parse(text, region.upper() or None)
+    except phonenumbers.NumberParseException:
+        return None
+    complete = (
+        phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+    )
+    return number if complete and number.national_number else None
+
+
+def _national(digits: str, extension: str) -> str:
+    return f"national:{digits}{extension}" if len(digits) >= NATIONAL_DIGITS else ""

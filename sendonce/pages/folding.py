@@ -1,0 +1,22 @@
+"""Text as it is searched and compared. Folded here, because a database's locale differs between servers."""
+
+import re
+import unicodedata
+
+# Letters that carry their accent in themselves, and characters that cannot be seen.
+PLAIN = str.maketrans(
+    {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
+    | {"’": "'", "ʼ": "'", "‘": "'"}
+    | dict.fromkeys("\x00\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\u0640", "")
+)
+# Only where a mark is an accent or an optional vowel (Latin, Greek, Hebrew, Arabic). In Cyrillic, Indic
+# scripts, Thai and Japanese it makes another letter.
+ACCENTS = re.compile("(?<=[a-z\u0370-\u03ff])[\u0300-\u036f]+|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
+
+
+def fold(text: str) -> str:
+    """Without case, accents, width or extra space: "  ZOË Müller" is "zoe muller"."""
+    if text.isascii():
+        return " ".join(text.lower().replace("\x00", "").split())
+    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold().replace("ё", "е"))
+    return " ".join(unicodedata.normalize("NFC", ACCENTS.sub("", letters)).translate(PLAIN).split())

@@ -14,6 +14,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -59,6 +60,13 @@ def running(data_dir: Path, settings: Mapping[str, str] | None = None) -> Iterat
             presence.close()
             if os.getpid() == entered_by:  # A forked child unwinds through here too.
                 server.stop_if_unused()
+
+
+def available() -> bool:
+    """Whether this machine has a PostgreSQL that could be embedded."""
+    with tempfile.TemporaryDirectory() as home:
+        unprivileged.hand_over(Path(home))
+        return any(unprivileged.runnable(build, Path(home)) for build in postgres.builds("postgres"))
 
 
 class Server:

@@ -10,7 +10,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -21,7 +21,6 @@ import httpx
 from sendonce.ledger.calls import Answer, NotReady, Result
 from sendonce.providers import outbound
 
-SECONDS = 60.0
 REPLY_BYTES = 1024 * 1024
 LONGEST_RETRY_AFTER = timedelta(days=1)
 
@@ -70,6 +69,14 @@ class Reply:
             raise Malformed("not a JSON object")
         return value
 
+    def expect(self, service: str) -> dict[str, Any]:
+        """The JSON object of a 2xx, for a request that has no effect. Anything else is NotReady."""
+        with suppress(Malformed):
+            if self.ok:
+                return self.object()
+        detail = f"{service} gave an unexpected answer: {self.describe()}."
+        raise NotReady(f"http_{self.status}", detail, retry_after=self.retry_after)
+
     def describe(self) -> str:
         """The status, and the provider's own message if it is in one of the usual places."""
         try:
@@ -94,9 +101,13 @@ def prepare(
     headers: Mapping[str, str] | None = None,
     seconds: float | None = None,
     limit: int = REPLY_BYTES,
+    truncate: bool = False,
     **body: Any,
 ) -> Iterator[Callable[[], Reply]]:
-    """Connect now, and yield the function that sends. `body` is httpx's params, json, data or content."""
+    """Connect now, and yield the function that sends. `body` is httpx's params, json, data or content.
+
+    A reply over `limit` bytes is Interrupted, or cut short if `truncate`.
+    """
     try:
         built = httpx.Request(method, url, headers={**_HEADERS, **(headers or {})}, **body)
         host, tls = built.url.raw_host.decode(), built.url.scheme == "https"
@@ -104,14 +115,14 @@ def prepare(
         raise Unreachable("invalid_url", "That is not a valid web address.", permanent=True) from None
     if built.url.scheme not in ("http", "https"):
         raise Unreachable("invalid_url", "A web address starts with https:// or http://.", permanent=True)
-    seconds = seconds or SECONDS
+    seconds = seconds or outbound.patience(len(built.read()))
     port = built.url.port or (443 if tls else 80)
     try:
         sock = outbound.connect(host, port, tls=tls, seconds=min(seconds, outbound.CONNECT_SECONDS))
     except OSError as error:
         raise Unreachable(*outbound.explain(error, host)) from None
     with sock:
-        yield lambda: _exchange(sock, built, seconds, limit)
+        yield lambda: _exchange(sock, built, seconds, limit, truncate)
 
 
 def request(method: str, url: str, **options: Any) -> Reply:
@@ -171,7 +182,9 @@ def _finite(text: str) -> float:
     return number
 
 
-def _exchange(sock: outbound.Socket, built: httpx.Request, seconds: float, limit: int) -> Reply:
+def _exchange(
+    sock: outbound.Socket, built: httpx.Request, seconds: float, limit: int, truncate: bool
+) -> Reply:
     url, host = built.url, built.url.host
     target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
     connection = httpcore.HTTP11Connection(target.origin, _Stream(sock))
@@ -182,12 +195,14 @@ def _exchange(sock: outbound.Socket, built: httpx.Request, seconds: float, limit
             for chunk in got.iter_stream():
                 content += chunk
                 if len(content) > limit:
+                    if truncate:
+                        break
                     raise Interrupted("reply_too_large", f"{host} answered with over {limit:,} bytes.")
     except TimeoutError:
-        raise Interrupted("timeout", f"{host} did not answer within {seconds:g} seconds.") from None
+        raise Interrupted("timeout", f"{host} did not answer within {seconds:.0f} seconds.") from None
     except (OSError, httpcore.NetworkError, httpcore.ProtocolError):
         raise Interrupted("disconnected", f"{host} hung up without a proper answer.") from None
-    return Reply(got.status, httpx.Headers(got.headers), bytes(content))
+    return Reply(got.status, httpx.Headers(got.headers), bytes(content[:limit]))
 
 
 class _Stream(httpcore.NetworkStream):

@@ -92,6 +92,14 @@ def connect(host: str, port: int, *, tls: bool = False, seconds: float = CONNECT
     raise failure
 
 
+def patience(size: int = 0) -> float:
+    """Seconds for a provider to take `size` bytes and answer.
+
+    RFC 5321 waits ten minutes because its sender would send again. Here giving up only asks a person.
+    """
+    return float(os.environ.get("SENDONCE_PROVIDER_SECONDS") or 60) + size / 200_000
+
+
 def secure(sock: socket.socket, host: str, seconds: float = CONNECT_SECONDS) -> SecureSocket:
     """Start TLS on `sock`, and verify that the certificate is for `host`."""
     sock.settimeout(seconds)

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from uuid import UUID
 
 import idna
 
@@ -25,6 +26,7 @@ _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 _LOCAL_PART = re.compile(rf"(?=.{{1,64}}$){_ATOM}(?:\.{_ATOM})*")
 _DOMAIN = re.compile(rf"(?:{_LABEL}\.)+(?![0-9]+$){_LABEL}")
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,510}>")
+_OWN_ID = re.compile(r"<sendonce\.([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})@")
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -71,6 +73,12 @@ class Email:
 def message_id(job_id: object, sender: str) -> str:
     """Derived from the job, so that it is the same in every attempt and a reply leads back to the job."""
     return f"<sendonce.{job_id}@{sender.rpartition('@')[2]}>"
+
+
+def job_of(message_id: str) -> UUID | None:
+    """The job that one of our own Message-IDs names."""
+    match = _OWN_ID.match(message_id)
+    return UUID(match[1]) if match else None
 
 
 def is_message_id(value: str) -> bool:

@@ -1,0 +1,287 @@
+"""A row's mapped cells, turned into a clean record or a reason.
+
+Reasons and warnings name the field and never quote its value: they are kept after the person is erased.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from typing import TypeVar
+
+from sendonce.candidates import contacts
+from sendonce.candidates.contacts import Detail
+from sendonce.imports import dates
+from sendonce.imports.fields import FIELDS, NAMES, Kind
+from sendonce.imports.files.sheets import UNCALCULATED
+from sendonce.imports.text import clean, squash
+from sendonce.openings import links
+from sendonce.refusals import Invalid
+
+T = TypeVar("T")
+
+MAX_TEXT = 200
+MAX_VALUES = 20
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|REF!|VALUE!|NAME\?|DIV/0!|NULL!|NUM!|ERROR!)")
+NOTHING = {"n/a", "n.a.", "na", "nan", "none", "null", "nil", "\\n", "unknown", "-", "--", "–", "—", "?"}
+ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+BETWEEN_VALUES = re.compile(r":::|[;|]|,(?!\d+E\+)| / | or ")
+EMAIL_IN_TEXT = re.compile(r"<([^<>\s]+@[^<>\s]+)>")
+YES = {
+    "true",
+    "yes",
+    "y",
+    "t",
+    "1",
+    "10",
+    "x",
+    "on",
+    "ja",
+    "oui",
+    "si",
+    "sim",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "waar",
+}
+YES |= {"optout", "optedout", "unsubscribed", "donotcontact", "dnc", "checked"}
+NO = {
+    "false",
+    "no",
+    "n",
+    "f",
+    "0",
+    "00",
+    "off",
+    "nein",
+    "non",
+    "nee",
+    "nao",
+    "falsch",
+    "faux",
+    "falso",
+    "onwaar",
+}
+NO |= {"optin", "optedin", "subscribed", "unchecked"}
+CLOSED = {
+    "closed",
+    "filled",
+    "full",
+    "placed",
+    "cancelled",
+    "canceled",
+    "lost",
+    "archive",
+    "archived",
+    "expired",
+}
+
+
+class LeftOut(Exception):
+    """The row cannot be imported, for the reason given."""
+
+
+@dataclass
+class Person:
+    details: list[Detail]
+    # Of "name", "job_title", "company" and "location", those that the row fills.
+    fields: dict[str, str]
+    opted_out: bool = False
+
+
+@dataclass
+class Role:
+    urls: list[str]
+    # Of "employer", "title", "location", "apply_email" and "external_id", those that the row fills.
+    fields: dict[str, str]
+    closed: bool = False
+
+
+@dataclass
+class Record:
+    person: Person | None = None
+    role: Role | None = None
+    sent_on: date | None = None
+    sent_by: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reader:
+    kind: str
+    # The field of each cell that `read` gets.
+    names: Sequence[str]
+    date_order: str = ""
+    region: str = ""
+    zone: tzinfo = UTC
+
+    def read(self, cells: Sequence[str]) -> Record:
+        row = _Row(self, cells)
+        record = Record(warnings=row.warnings)
+        if self.kind != Kind.OPENINGS:
+            record.person = row.person()
+        if self.kind in (Kind.OPENINGS, Kind.APPLICATIONS):
+            record.role = row.role()
+        if self.kind == Kind.APPLICATIONS:
+            record.sent_on, record.sent_by = row.sent_on(), row.text("sent_by")
+        return record
+
+
+class _Row:
+    def __init__(self, reader: Reader, cells: Sequence[str]) -> None:
+        self.reader, self.kind = reader, reader.kind
+        self.warnings: list[str] = []
+        self.values: dict[str, list[str]] = defaultdict(list)
+        for name, cell in zip(reader.names, cells, strict=True):
+            value = clean(cell.replace("\n", " ::: ") if name in ("email", "phone") else cell)
+            if "\ufffd" in value:
+                raise LeftOut(f"{self.label(name)} has letters that were garbled when the file was saved.")
+            if value == UNCALCULATED:
+                raise LeftOut(f"{self.label(name)} is a formula without a result. Save the workbook again.")
+            if SPREADSHEET_ERROR.fullmatch(value):
+                self.warnings.append(f"{self.label(name)} holds a spreadsheet's error, and was left out.")
+            # Na, Nan and Null are people's names.
+            elif value and not (
+                value.lower() in NOTHING and not (name in NAMES and value.istitle() and value.isalpha())
+            ):
+                self.values[name].append(value)
+
+    def label(self, name: str) -> str:
+        return f"“{FIELDS[self.kind][name].label}”"
+
+    def text(self, name: str) -> str:
+        value = "".join(self.values[name])
+        if len(value) > MAX_TEXT:
+            raise LeftOut(f"{self.label(name)} is longer than {MAX_TEXT} characters.")
+        return value
+
+    def each(self, name: str, texts: list[str], parse: Callable[[str], T], what: str) -> list[T]:
+        """The values that can be read, with a warning if there are others."""
+        if len(texts) > MAX_VALUES:
+            raise LeftOut(f"{self.label(name)} has more than {MAX_VALUES} values.")
+        found = []
+        for text in texts:
+            try:
+                found.append(parse(text))
+            except Invalid:
+                problem = "a spreadsheet has rounded" if ROUNDED.fullmatch(text) else f"is not {what}"
+                self.warnings.append(f"{self.label(name)} has a value that {problem}, which was left out.")
+        return found
+
+    def split(self, name: str) -> list[str]:
+        parts = (part.strip() for value in self.values[name] for part in BETWEEN_VALUES.split(value))
+        return [part for part in parts if part]
+
+    def external_id(self, name: str) -> str:
+        if ROUNDED.fullmatch(value := self.text(name)):
+            raise LeftOut(f"{self.label(name)} was rounded by a spreadsheet. Export it as text.")
+        return _whole(value)
+
+    def person(self) -> Person:
+        fields = {name: self.text(name) for name in ("job_title", "company", "location")} | {
+            "name": self.name()
+        }
+        if self.kind == Kind.CANDIDATES and not fields["name"]:
+            raise LeftOut("The row has no name.")
+        opted_out = any(map(self.is_yes, self.values["opted_out"]))
+        if self.kind == Kind.OPT_OUTS and "opted_out" in self.reader.names and not opted_out:
+            raise LeftOut("The row is not marked as opted out.")
+        opted_out |= self.kind == Kind.OPT_OUTS
+        details = self.details(opted_out)
+        if not details and self.kind != Kind.CANDIDATES:
+            raise LeftOut(
+                "The row has no valid email, phone number, LinkedIn address or external id. "
+                "A name alone does not tell who is meant."
+            )
+        return Person(details, {name: value for name, value in fields.items() if value}, opted_out)
+
+    def name(self) -> str:
+        full, first, middle, last = map(self.text, NAMES)
+        if (first and last) or not full:
+            full = " ".join(filter(None, (first, middle, last)))
+        # Beside "Prénom", "Nom" is the last name; beside "Apellidos", "Nombre" is the first.
+        elif not set(map(squash, (first or last).split())) <= set(map(squash, full.split())):
+            full = " ".join(filter(None, (first, middle, full) if first else (full, middle, last)))
+        if len(full) > MAX_TEXT:
+            raise LeftOut(f"The name is longer than {MAX_TEXT} characters.")
+        return full
+
+    def details(self, opted_out: bool) -> list[Detail]:
+        written = [address for value in self.values["email"] for address in _addresses(value)]
+        details = self.each("email", written, contacts.email, "an email address")
+        # Outlook writes a colleague's directory entry in place of their address. An opt-out is never held up.
+        if not details and not opted_out and any(not text.lower().startswith("/o=") for text in written):
+            raise LeftOut(f"{self.label('email')} is not an email address. Write it like name@example.com.")
+        details += self.each("phone", self.split("phone"), self.phone, "a phone number")
+        details += self.each(
+            "linkedin_url", self.split("linkedin_url"), contacts.linkedin, "a LinkedIn profile"
+        )
+        name = "candidate_external_id" if self.kind == Kind.APPLICATIONS else "external_id"
+        if value := self.external_id(name):
+            details += self.each(name, [value], contacts.external_id, "an id")
+        return list({detail.identity: detail for detail in details}.values())
+
+    def phone(self, text: str) -> Detail:
+        if ROUNDED.fullmatch(text):
+            raise Invalid("phone", "The last digits are lost.")
+        return contacts.phone(_whole(text), self.reader.region)
+
+    def is_yes(self, value: str) -> bool:
+        # A date says when the person opted out.
+        if squash(value) in YES or value in "✓✔☑" or dates.readings(value):
+            return True
+        if squash(value) in NO:
+            return False
+        raise LeftOut(f"{self.label('opted_out')} is neither yes nor no.")
+
+    def role(self) -> Role:
+        fields = {name: self.text(name) for name in ("employer", "title")}
+        written = [url for value in self.values["url"] for url in re.split(r"[;,|]? +(?=https?://)", value)]
+        urls = list(dict.fromkeys(self.each("url", written, links.clean, "a web link")))
+        if self.kind == Kind.APPLICATIONS:
+            fields["external_id"] = self.external_id("opening_external_id")
+        else:
+            fields |= {"external_id": self.external_id("external_id"), "location": self.text("location")}
+            emails = self.each("apply_email", self.values["apply_email"], contacts.email, "one email address")
+            fields["apply_email"] = emails[0].value if emails else ""
+        # A past application can name an opening that is already known by its link or its id alone.
+        if self.kind == Kind.OPENINGS or not (urls or fields["external_id"]):
+            for name in ("employer", "title"):
+                if not fields[name]:
+                    raise LeftOut(f"The row has no {name}.")
+        closed = squash(self.text("status")) in CLOSED | NO
+        return Role(urls, {name: value for name, value in fields.items() if value}, closed)
+
+    def sent_on(self) -> date | None:
+        if not (text := self.text("sent_on")):
+            return None
+        options = dates.readings(text, self.reader.zone)
+        days = {day for order, day in options.items() if order == self.reader.date_order} or set(
+            options.values()
+        )
+        if not days:
+            raise LeftOut(f"{self.label('sent_on')} is not a date. Write it like 2026-04-25.")
+        if len(days) > 1:
+            raise LeftOut(
+                "The file mixes dates with the day first and the month first, and this one could be either. "
+                "Write it like 2026-04-25."
+            )
+        if (day := days.pop()) > datetime.now(UTC).date() + timedelta(1):
+            raise LeftOut(f"{self.label('sent_on')} is in the future.")
+        return day
+
+
+def _addresses(value: str) -> list[str]:
+    """The addresses in a cell, without the names that mail programs put before them."""
+    parts = (part.strip() for part in BETWEEN_VALUES.split(value))
+    words = [word for part in parts for word in (part.split() if part.count("@") > 1 else [part]) if word]
+    if "<" in value:
+        return [next(iter(EMAIL_IN_TEXT.findall(word)), word) for word in words if "@" in word] or words
+    return words
+
+
+def _whole(text: str) -> str:
+    """Without the ".0" that a number gains on its way through a spreadsheet."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text

@@ -1,0 +1,11 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from sendonce.config import health
+
+urlpatterns = [
+    path("healthz", health.alive, name="healthz"),
+    path("admin/", admin.site.urls),
+    path("accounts/", include("allauth.urls")),
+    path("", include("sendonce.teams.urls")),
+]

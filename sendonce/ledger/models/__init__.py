@@ -1,0 +1,21 @@
+from sendonce.ledger.models.history import Event, FeedEntry, Incident, Intent, Note, Outcome
+from sendonce.ledger.models.installation import Installation
+from sendonce.ledger.models.jobs import Job, Lane, Run, State, Work
+from sendonce.ledger.models.workers import Chore, Process
+
+__all__ = [
+    "Chore",
+    "Event",
+    "FeedEntry",
+    "Incident",
+    "Installation",
+    "Intent",
+    "Job",
+    "Lane",
+    "Note",
+    "Outcome",
+    "Process",
+    "Run",
+    "State",
+    "Work",
+]

@@ -1,0 +1,185 @@
+-- The locks. locks.py documents their order.
+
+CREATE OR REPLACE FUNCTION ledger_key(id uuid) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
+    SELECT uuid_hash_extended(id, 0)
+$$;
+
+-- Whatever is decided under a lock is durable, even on a server that is set to commit lazily (C3).
+CREATE OR REPLACE FUNCTION ledger_lock_tenant(alone boolean) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    tenant bigint := ledger_key(current_setting('sendonce.tenant')::uuid);
+BEGIN
+    IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+    PERFORM pg_advisory_xact_lock_shared(0);
+    IF alone THEN
+        PERFORM pg_advisory_xact_lock(tenant);
+    ELSE
+        PERFORM pg_advisory_xact_lock_shared(tenant);
+    END IF;
+END
+$$;
+
+-- The subject is read after the tenant's lock, because a merge changes it while holding that lock alone.
+CREATE OR REPLACE FUNCTION ledger_lock_job(wanted uuid) RETURNS SETOF ledger_job LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM ledger_lock_tenant(false);
+    PERFORM pg_advisory_xact_lock(ledger_key(subject)) FROM ledger_job WHERE id = wanted;
+    RETURN QUERY SELECT * FROM ledger_job WHERE id = wanted FOR NO KEY UPDATE;
+END
+$$;
+
+-- Locks the lane's next due job that nobody else is working on. It waits for nothing: a claim that waited
+-- behind one tenant's long change would keep a thread and a connection from all the others (C18).
+CREATE OR REPLACE FUNCTION ledger_lock_next(lane uuid) RETURNS SETOF ledger_job LANGUAGE plpgsql AS $$
+DECLARE
+    due record;
+BEGIN
+    IF NOT (
+        pg_try_advisory_xact_lock_shared(0)
+        AND pg_try_advisory_xact_lock_shared(ledger_key(current_setting('sendonce.tenant')::uuid))
+    ) THEN
+        RETURN;
+    END IF;
+    IF ledger_free_slots(lane) < 1 THEN
+        RETURN;
+    END IF;
+    -- A claim that is lost in a crash is simply made again, and the intent's commit flushes it anyway.
+    PERFORM set_config('synchronous_commit', 'off', true);
+    FOR due IN
+        SELECT id, subject FROM ledger_job WHERE lane_id = lane AND due_at <= statement_timestamp()
+        ORDER BY due_at LIMIT 200
+    LOOP
+        CONTINUE WHEN NOT pg_try_advisory_xact_lock(ledger_key(due.subject));
+        RETURN QUERY SELECT * FROM ledger_job WHERE id = due.id AND due_at <= statement_timestamp()
+            FOR NO KEY UPDATE SKIP LOCKED;
+        EXIT WHEN FOUND;
+    END LOOP;
+END
+$$;
+
+-- A lane's limits.
+
+CREATE OR REPLACE FUNCTION ledger_free_slots(lane uuid) RETURNS integer LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT max_concurrent FROM ledger_lane WHERE id = lane)
+        - (SELECT count(*) FROM ledger_job WHERE lane_id = lane AND state IN ('claimed', 'sending'));
+END
+$$;
+
+-- Whether the lane can take one more claim, decided under the lane's lock. A replay is no new send.
+CREATE OR REPLACE FUNCTION ledger_admit(lane uuid, is_new boolean) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    allowed integer;
+    used integer;
+    oldest timestamptz;
+BEGIN
+    PERFORM pg_advisory_xact_lock(ledger_key(lane));
+    IF ledger_free_slots(lane) < 1 THEN
+        RETURN false;
+    END IF;
+    SELECT daily_limit INTO allowed FROM ledger_lane WHERE id = lane;
+    IF allowed IS NULL OR NOT is_new THEN
+        RETURN true;
+    END IF;
+    SELECT count(*) + (SELECT count(*) FROM ledger_job WHERE lane_id = lane AND state = 'claimed'), min(created_at)
+    INTO used, oldest
+    FROM ledger_intent WHERE lane_id = lane AND created_at > statement_timestamp() - interval '24 hours';
+    IF used < allowed THEN
+        RETURN true;
+    END IF;
+    -- A claim in progress may still give its place back.
+    IF NOT EXISTS (SELECT FROM ledger_job WHERE lane_id = lane AND state = 'claimed') THEN
+        UPDATE ledger_lane SET full_until = oldest + interval '24 hours' WHERE id = lane;
+    END IF;
+    RETURN false;
+END
+$$;
+
+-- What a worker needs to know across tenants. These run as the owner, and return only ids and counts.
+
+-- Steps from lane to lane along the index, so a long queue costs no more than a short one.
+CREATE OR REPLACE FUNCTION ledger_due_lanes() RETURNS TABLE (tenant uuid, lane uuid, room integer)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    IF EXISTS (SELECT FROM ledger_installation WHERE paused OR held_since IS NOT NULL) THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
+    WITH RECURSIVE heads AS (
+        (SELECT lane_id, due_at FROM ledger_job WHERE due_at IS NOT NULL ORDER BY lane_id, due_at LIMIT 1)
+        UNION ALL
+        SELECT later.* FROM heads, LATERAL (
+            SELECT lane_id, due_at FROM ledger_job WHERE due_at IS NOT NULL AND lane_id > heads.lane_id
+            ORDER BY lane_id, due_at LIMIT 1
+        ) later
+    )
+    SELECT l.tenant_id, l.id, (
+        SELECT count(*)::integer FROM (
+            SELECT FROM ledger_job WHERE lane_id = l.id AND due_at <= statement_timestamp()
+            ORDER BY due_at LIMIT greatest(ledger_free_slots(l.id), 0)
+        ) startable
+    )
+    FROM heads JOIN ledger_lane l ON l.id = heads.lane_id JOIN tenants_tenant t ON t.id = l.tenant_id
+    WHERE heads.due_at <= statement_timestamp() AND NOT l.paused AND NOT t.paused
+        AND (l.full_until IS NULL OR l.full_until <= statement_timestamp() OR EXISTS (
+            SELECT FROM ledger_job j
+            WHERE j.tenant_id = l.tenant_id AND j.state = 'needs_verification' AND j.lane_id = l.id
+                AND j.due_at <= statement_timestamp()
+        ));
+END
+$$;
+
+-- Runs whose process has ended, and runs that hold a claim though their process has gone quiet.
+CREATE OR REPLACE FUNCTION ledger_unattended_runs(lease interval) RETURNS TABLE (tenant uuid, run uuid)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT r.tenant_id, r.id
+    FROM ledger_run r JOIN ledger_process p ON p.id = r.process_id JOIN ledger_job j ON j.id = r.job_id
+    WHERE r.ended_at IS NULL AND (
+        p.ended_at IS NOT NULL
+        OR p.seen_at < statement_timestamp() - lease AND j.run_id = r.id AND j.state IN ('claimed', 'sending')
+    )
+$$;
+
+CREATE OR REPLACE FUNCTION ledger_overdue_follow_ups() RETURNS TABLE (tenant uuid, job uuid)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT tenant_id, id FROM ledger_job WHERE follow_up_at <= statement_timestamp() ORDER BY follow_up_at LIMIT 500
+$$;
+
+CREATE OR REPLACE FUNCTION ledger_abandoned_hand_overs(after interval) RETURNS TABLE (tenant uuid, job uuid)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT tenant_id, id FROM ledger_job WHERE state = 'handed_over' AND changed_at < statement_timestamp() - after
+$$;
+
+CREATE OR REPLACE FUNCTION ledger_take_chore(taker uuid, busy_tenants uuid[])
+RETURNS TABLE (tenant uuid, chore uuid) LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    UPDATE ledger_chore SET process_id = taker, due_at = NULL WHERE id = (
+        SELECT id FROM ledger_chore
+        WHERE process_id IS NULL AND due_at <= statement_timestamp() AND tenant_id <> ALL (busy_tenants)
+        ORDER BY due_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+    ) RETURNING tenant_id, id
+$$;
+
+-- Frees the chores of processes that are gone or quiet, and those that `taker` holds without running them.
+CREATE OR REPLACE FUNCTION ledger_free_chores(lease interval, taker uuid, running uuid[]) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    UPDATE ledger_chore SET process_id = NULL, due_at = statement_timestamp() WHERE id IN (
+        SELECT c.id FROM ledger_chore c JOIN ledger_process p ON p.id = c.process_id
+        WHERE CASE WHEN p.id = taker THEN c.id <> ALL (running)
+            ELSE p.ended_at IS NOT NULL OR p.seen_at < statement_timestamp() - lease END
+        FOR NO KEY UPDATE OF c SKIP LOCKED
+    )
+$$;
+
+CREATE OR REPLACE FUNCTION ledger_open_work()
+RETURNS TABLE (tenant uuid, state text, jobs bigint, oldest timestamptz)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT t.id, open.state::text, open.jobs, open.oldest FROM tenants_tenant t, LATERAL (
+        SELECT j.state, count(*) AS jobs, min(j.changed_at) AS oldest FROM ledger_job j
+        WHERE j.tenant_id = t.id AND j.state IN ('queued', 'blocked', 'needs_verification', 'failed')
+        GROUP BY j.state
+    ) open
+    UNION ALL
+    SELECT tenant_id, 'incident', count(*), min(created_at) FROM ledger_incident WHERE closed_at IS NULL GROUP BY 1
+$$;

@@ -1,0 +1,21 @@
+"""Calling the routines in `routines.sql`, and reading the database's clock."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import connection
+
+
+def rows(query: str, *params: Any) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, params)
+        return cursor.fetchall()
+
+
+def value(query: str, *params: Any) -> Any:
+    return rows(query, *params)[0][0]
+
+
+def now() -> datetime:
+    """Due times and windows are judged on one clock, whatever each host believes."""
+    return value("SELECT statement_timestamp()")

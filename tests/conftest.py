@@ -1,0 +1,35 @@
+from itertools import count
+
+import pytest
+
+from tests.clusters import Cluster
+from tests.database import database_url, db, transactional_db  # noqa: F401
+from tests.people import api, owner, stranger, web  # noqa: F401
+from tests.servers.smtp import SmtpServer
+
+
+@pytest.fixture
+def smtp():
+    with SmtpServer() as server:
+        yield server
+
+
+@pytest.fixture
+def new_cluster(db, database_url, tmp_path):  # noqa: F811
+    """Makes clusters, not yet started, with any further environment variables. All are killed afterwards."""
+    clusters, numbers = [], count()
+
+    def make(database_url=database_url, **environment):
+        clusters.append(Cluster(tmp_path / f"cluster-{next(numbers)}", database_url, **environment))
+        return clusters[-1]
+
+    yield make
+    for cluster in clusters:
+        if cluster.process:
+            cluster.kill()
+            print(cluster.log.read_text())
+
+
+@pytest.fixture
+def cluster(new_cluster):
+    return new_cluster().start()

@@ -1,0 +1,102 @@
+"""A real PostgreSQL with real commits. Tests run as the application's role, and each starts with no rows."""
+
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import dj_database_url
+import psycopg
+import pytest
+from django.apps import apps
+from django.core.cache import cache
+from django.core.management import call_command
+from django.db import connection
+
+from sendonce.config import embedded
+from sendonce.ledger import custody
+
+KEPT = {"django_content_type", "auth_permission"}
+_url = []
+
+
+@contextmanager
+def scratch_database(server_url):
+    name = f"sendonce_test_{uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+    parts = urlsplit(server_url)
+    try:
+        yield f"{parts.scheme}://{parts.netloc}/{name}?{parts.query}"
+    finally:
+        with psycopg.connect(server_url, autocommit=True) as server:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def point_django_at(url):
+    connection.close()
+    connection.close_pool()
+    parsed = dj_database_url.parse(url)
+    connection.settings_dict["OPTIONS"].update(parsed.pop("OPTIONS", {}))
+    connection.settings_dict.update(
+        {key: parsed[key] for key in ("NAME", "USER", "PASSWORD", "HOST", "PORT")}
+    )
+
+
+@pytest.fixture(scope="session")
+def database_url(django_db_blocker):
+    """A scratch database on the server that DATABASE_URL names, or else on an embedded one."""
+    with ExitStack() as stack:
+        if server := os.environ.get("DATABASE_URL"):
+            url = stack.enter_context(scratch_database(server))
+        else:
+            directory = Path(tempfile.mkdtemp(prefix="sendonce-test-"))
+            stack.callback(shutil.rmtree, directory, ignore_errors=True)
+            url = stack.enter_context(embedded.running(directory, {"fsync": "off"}))
+        point_django_at(url)
+        _url.append(url)
+        django_db_blocker.unblock()
+        call_command("migrate", verbosity=0)
+        yield url
+        connection.close()
+        connection.close_pool()
+
+
+@contextmanager
+def as_owner():
+    """A connection that sees every tenant. Constraints and triggers still apply to it."""
+    with psycopg.connect(_url[0], autocommit=True) as owner:
+        yield owner
+
+
+@contextmanager
+def tampering():
+    """The owner's connection with all triggers and foreign keys off."""
+    with as_owner() as owner:
+        owner.execute("SET session_replication_role = replica")
+        yield owner
+
+
+def empty_tables():
+    tables = {
+        model._meta.db_table for model in apps.get_models(include_auto_created=True) if model._meta.managed
+    }
+    with tampering() as owner:
+        owner.execute("; ".join(f"DELETE FROM {table}" for table in tables - KEPT))
+    custody._last_beat.clear()
+    cache.clear()
+
+
+@pytest.fixture
+def db(database_url):
+    empty_tables()
+    yield
+    connection.close()
+
+
+@pytest.fixture
+def transactional_db(db):
+    """What pytest-django's `live_server` asks for."""

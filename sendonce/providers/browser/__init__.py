@@ -1,0 +1,7 @@
+"""One read-only visit to a web form, in Chromium.
+
+    worker: rehearsal.py ── starts ──> visit.py (Playwright) ──> Chromium
+            guard.py <── proxy.py <──────── every request ──────────┘
+
+A write has to get past three walls: watch.js in the page, Playwright's routing, and the proxy.
+"""

@@ -1,0 +1,1 @@
+"""Employers' public pages and boards: what is listed, and whether one posting is still open. Read-only."""

@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "sendonce.tenants",
     "sendonce.pages",
     "sendonce.ledger",
+    "sendonce.approvals",
     "sendonce.teams",
     "django.contrib.admin",
     "django.contrib.auth",

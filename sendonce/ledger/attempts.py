@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from sendonce.ledger import events, locks, states
+from sendonce.ledger import events, states
 from sendonce.ledger.calls import Answer
 from sendonce.ledger.kinds import kind_of
 from sendonce.ledger.models import Incident, Job, Note, State
@@ -24,7 +24,6 @@ def done(job: Job, at: datetime, code: str = "", by: Actor | None = None, note: 
     states.move(job, State.DONE, code, by=by, note=note, done_at=at)
     if job.voided:
         _contradicted(job)
-    locks.wake(Job.objects.filter(subject=job.subject))
 
 
 def not_sent(job: Job, code: str, reason: str, by: Actor | None = None, note: Note | None = None) -> None:
@@ -32,7 +31,6 @@ def not_sent(job: Job, code: str, reason: str, by: Actor | None = None, note: No
     states.move(job, State.NOT_SENT, code, reason, by=by, note=note, voided=True, done_at=None)
     if went := others(job).filter(state=State.DONE).first():
         _make_current(went)
-    locks.wake(Job.objects.filter(subject=job.subject))
 
 
 def succeed(job: Job, **fields: Any) -> Job:

@@ -1,7 +1,7 @@
 """How a kind of work tells the ledger what it needs. The ledger knows nothing else about it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -21,13 +21,15 @@ class Gate:
     code: str = ""
     # It opens with time alone, so the job stays queued until then. Without this, it is blocked until woken.
     retry_at: datetime | None = None
+    # For the API: what a caller needs in order to open it.
+    extra: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
         return not self.code
 
     def refusal(self) -> Refusal:
-        return Refusal(self.code, self.reason)
+        return Refusal(self.code, self.reason, **self.extra)
 
 
 def first_closed(gates: Iterable[Gate]) -> Gate | None:

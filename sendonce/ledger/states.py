@@ -58,6 +58,9 @@ def move(
     is_news = state not in RUNNING and (state != job.state or (state == State.BLOCKED and code != job.code))
     # Going back to the queue after a claim is not a new request.
     is_news = is_news and not (state == State.QUEUED and job.state == State.CLAIMED)
+    if state == State.NOT_SENT or (job.state == State.CLAIMED and state in UNSENT):
+        # It may have been what stood in the way of the same person's other work.
+        locks.wake(Job.objects.filter(subject=job.subject))
     if state != job.state:
         fields["changed_at"] = AT_ONCE
     if is_news and state in FOLLOWED_UP and kind_of(job).follows_up:

@@ -1,0 +1,51 @@
+"""Decisions bound to fingerprints. Callers hold the lock of whatever is being decided on."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
+from uuid import UUID
+
+from django.db.models import F
+from django.db.models.lookups import Exact
+
+from sendonce.approvals.models import Decision
+from sendonce.refusals import Refusal
+from sendonce.tenants.models import Actor, Tenant
+
+# At equal timestamps, anything but an approval wins (A3).
+LATEST_FIRST = ("-created_at", Exact(F("verdict"), "approve").asc())
+
+
+class Difference(TypedDict):
+    field: str
+    before: Any
+    after: Any
+
+
+def fingerprint(preview: Any) -> str:
+    return hashlib.sha256(json.dumps(preview, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Difference]:
+    return [
+        {"field": name, "before": before.get(name), "after": after.get(name)}
+        for name in {**after, **before}
+        if before.get(name) != after.get(name)
+    ]
+
+
+def latest(about: UUID) -> Decision | None:
+    return Decision.objects.filter(about=about).select_related("by").order_by(*LATEST_FIRST).first()
+
+
+def is_own_work(tenant: Tenant, approver: Actor, authors: Iterable[Actor | None]) -> bool:
+    """Whether the tenant wants a second person, and this is not one. A key counts as whoever made it."""
+    return tenant.require_second_person and approver.user_id in {author.user_id for author in authors if author}
+
+
+def require_second_person(approver: Actor, authors: Iterable[Actor | None]) -> None:
+    if is_own_work(Tenant.current(), approver, authors):
+        raise Refusal(
+            "second_person_required", "In this workspace nobody approves what they wrote. Ask a colleague to."
+        )

@@ -5,6 +5,8 @@ import pytest
 from tests.clusters import Cluster
 from tests.database import database_url, db, transactional_db  # noqa: F401
 from tests.people import api, owner, stranger, web  # noqa: F401
+from tests.servers.boards import boards  # noqa: F401
+from tests.servers.employer import employer  # noqa: F401
 from tests.servers.smtp import SmtpServer
 
 

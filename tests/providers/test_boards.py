@@ -9,31 +9,12 @@ from hypothesis import strategies as st
 from sendonce.ledger.calls import NotReady
 from sendonce.providers import http
 from sendonce.providers.boards import status, vendors
-from tests.servers.boards import SITES, Boards
-from tests.servers.employer import FORM, Employer, html
+from tests.servers.boards import SITES
+from tests.servers.employer import FORM, html
 from tests.servers.http import Response
 
 UUID = "5ac21346-8e0c-4494-8e7a-3eb92ff77902"
 FAULTS = ["error", "throttle", "redirect", "nonsense", "hang_up", Response(200, {"jobs": [{"id": None}]})]
-
-
-@pytest.fixture(autouse=True)
-def loopback_only(settings):
-    settings.SENDONCE_OUTBOUND_HOSTS = ["127.0.0.1"]
-
-
-@pytest.fixture
-def boards(monkeypatch):
-    with Boards() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
-
-
-@pytest.fixture
-def employer():
-    with Employer() as server:
-        yield server
 
 
 @pytest.mark.parametrize(

@@ -19,17 +19,6 @@ from tests.servers.http import Response
 EVERY_CHANNEL = Path(__file__).with_name("every_channel.html").read_text()
 
 
-@pytest.fixture(autouse=True)
-def loopback_only(settings):
-    settings.SENDONCE_OUTBOUND_HOSTS = ["127.0.0.1"]
-
-
-@pytest.fixture
-def employer():
-    with Employer() as server:
-        yield server
-
-
 @pytest.fixture
 def secure_employer(monkeypatch, tmp_path):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -3,6 +3,8 @@
 import re
 import uuid
 
+import pytest
+
 from tests.servers.http import Response, StandIn
 
 SITES = {
@@ -57,3 +59,11 @@ class Boards(StandIn):
                 if str(posting["id"]) == (one[1] or one[2]):
                     return Response(200, posting)
         return Response(404, {"error": "Not found"})
+
+
+@pytest.fixture
+def boards(monkeypatch):
+    with Boards() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        yield server

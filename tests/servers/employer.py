@@ -1,5 +1,7 @@
 """An employer's web site: it serves the pages that a test gives it, and remembers every request."""
 
+import pytest
+
 from tests.servers.http import Response, StandIn
 
 FORM = """<!doctype html><title>Engineer at Acme</title><h1>Engineer</h1>
@@ -31,3 +33,9 @@ class Employer(StandIn):
 
     def seen(self):
         return sorted((request.method, request.path) for request in self.requests)
+
+
+@pytest.fixture
+def employer():
+    with Employer() as server:
+        yield server

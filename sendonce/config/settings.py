@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "sendonce.pages",
     "sendonce.ledger",
     "sendonce.approvals",
+    "sendonce.providers",
     "sendonce.teams",
     "django.contrib.admin",
     "django.contrib.auth",

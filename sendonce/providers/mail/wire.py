@@ -46,7 +46,7 @@ def mailbox(name: str, address: str) -> str:
     if not name:
         return address
     if _PLAIN_WORDS.fullmatch(name):
-        return f"{_quoted(name)} <{address}>"
+        return f"{quoted(name)} <{address}>"
     # Some parsers put a space between a name's encoded words, and all accept one long word.
     return f"{_encoded_words(name, 600)} <{address}>"
 
@@ -87,7 +87,7 @@ def _encoded_words(text: str, size: int) -> str:
     return "\r\n ".join(f"=?utf-8?b?{binascii.b2a_base64(c, newline=False).decode()}?=" for c in chunks)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 

@@ -1,0 +1,22 @@
+from django.apps import AppConfig
+
+
+class ProvidersConfig(AppConfig):
+    name = "sendonce.providers"
+
+    def ready(self) -> None:
+        from sendonce.ledger import events
+        from sendonce.providers import mailboxes, registry
+
+        for provider in mailboxes.PROVIDERS:
+            registry.register(provider)
+        events.PHRASES |= {
+            "account.connected": "Connected",
+            "account.changed": "Settings changed",
+            "account.disconnected": "Disconnected",
+            "account.reconnect_needed": "Needs reconnecting",
+            "mail.reply": "A reply arrived",
+            "mail.auto_reply": "An automatic reply arrived",
+            "mail.bounce": "A bounce arrived",
+            "mail.erased": "Replies and bounces erased",
+        }

@@ -1,20 +1,18 @@
 """Reading the ways to reach a person, and telling when two spellings are the same one."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import phonenumbers
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
 from django.db import models
 
+from sendonce.pages.text import email_address, identifier
 from sendonce.refusals import Invalid
 
-MAX_LENGTH = 254
 # Shorter national numbers repeat between countries and between towns.
 NATIONAL_DIGITS = 8
+PROFILES = "https://www.linkedin.com/in/"
 LINKEDIN = re.compile(
     r"(?:https?://)?(?:[a-z]+\.)?linkedin\.(?:com|cn)/+(?:mwlite/|comm/|m/)?"
     r"(?:in/(?P<name>[^/?#\s]+)|pub/(?P<old>[^/?#\s]+)/(?P<a>\w{1,3})/(?P<b>\w{1,3})/(?P<c>\w{1,3}))(?:[/?#].*)?",
@@ -40,18 +38,8 @@ class Detail(NamedTuple):
 
 
 def email(text: str, field: str = "emails") -> Detail:
-    address = _visible(text, field)
-    if bracketed := re.fullmatch(r"[^<>@]*<([^<>]+)>", address):
-        address = bracketed[1].strip()
-    local, _, domain = address.lower().removeprefix("mailto:").rpartition("@")
-    try:
-        domain = domain.encode("idna").decode()
-        validate_email(f"{local}@{domain}")
-    except (UnicodeError, ValidationError):
-        raise Invalid(
-            field, f"“{address}” is not an email address. Write it like name@example.com."
-        ) from None
-    address = _visible(f"{local}@{domain}", field)
+    address = email_address(field, text)
+    local, _, domain = address.rpartition("@")
     # Gmail delivers all of these to one mailbox. Other hosts may give each to another person.
     if domain in ("gmail.com", "googlemail.com"):
         local, domain = local.partition("+")[0].replace(".", ""), "gmail.com"
@@ -61,7 +49,7 @@ def email(text: str, field: str = "emails") -> Detail:
 def phone(text: str, region: str = "", field: str = "phones") -> Detail:
     """`region` is the country in which a number without a country code is read, if the workspace has one."""
     # A spreadsheet's export guards the plus sign with an apostrophe.
-    written = _visible(text, field).removeprefix("tel:").removeprefix("'")
+    written = identifier(field, text).removeprefix("tel:").removeprefix("'")
     international = re.sub(r"^\(?00(?=[ 1-9])", "+", written)
     for spelling in (written, international):
         if number := _possible_number(spelling, region):
@@ -82,7 +70,7 @@ def phone(text: str, region: str = "", field: str = "phones") -> Detail:
 
 def linkedin(text: str, field: str = "linkedin_url") -> Detail:
     # Names in other scripts arrive escaped, at nine characters a letter, and with long tracking queries.
-    found = LINKEDIN.fullmatch(_visible(unquote(text[:2000].partition("?")[0]), field))
+    found = LINKEDIN.fullmatch(identifier(field, unquote(text[:2000].partition("?")[0])))
     if not found:
         raise Invalid(field, "This is not a LinkedIn profile. Write it like linkedin.com/in/their-name.")
     # The retired /pub/name/a/b/c addresses became /in/name-cba.
@@ -90,23 +78,12 @@ def linkedin(text: str, field: str = "linkedin_url") -> Detail:
     # A member's opaque id, unlike a chosen name, depends on its case.
     if not name.startswith(("ACoA", "ACwA")):
         name = name.lower()
-    return Detail(Kind.LINKEDIN, f"https://www.linkedin.com/in/{quote(name)}", f"linkedin:{name}")
+    return Detail(Kind.LINKEDIN, PROFILES + quote(name), f"linkedin:{name}")
 
 
 def external_id(text: str, field: str = "external_id") -> Detail:
-    value = _visible(text, field)
+    value = identifier(field, text)
     return Detail(Kind.EXTERNAL, value, f"external:{value}")
-
-
-def _visible(text: str, field: str) -> str:
-    """Without the direction marks and odd spaces that come along when an address is copied."""
-    if len(text) > MAX_LENGTH:
-        raise Invalid(field, f"This can have at most {MAX_LENGTH} characters.")
-    if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
-    if not (text := text.strip()).isprintable():
-        raise Invalid(field, "This has a line break or a control character in it. Type it again.")
-    return text
 
 
 def _possible_number(text: str, region: str) -> phonenumbers.PhoneNumber | None:

@@ -36,6 +36,8 @@ INSTALLED_APPS = [
     "sendonce.ledger",
     "sendonce.approvals",
     "sendonce.providers",
+    "sendonce.candidates",
+    "sendonce.openings",
     "sendonce.teams",
     "django.contrib.admin",
     "django.contrib.auth",

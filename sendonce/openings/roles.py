@@ -25,7 +25,7 @@ GENDERS = re.compile(
 # Dropped only as a whole part of the title: "Remote Sensing" and "Contract Manager" are subjects.
 TERMS = (
     r"(?:(?:fully |100 )?remote|hybrid|on ?site|work from home|wfh|home ?office|full ?time|part ?time"
-    r"|permanent|vollzeit|teilzeit|cdi|remoto|teletravail|удаленно|удаленная работа|リモート|远程|all genders)"
+    r"|permanent|vollzeit|teilzeit|cdi|remoto|teletravail|удаленно|удаленная работа|リモート|远程)"
 )
 PLACES = r"(?:us|usa|uk|eu|europe|emea|apac|latam|canada|united states|worldwide|anywhere)"
 ARRANGEMENT = re.compile(rf"(?:{PLACES} )?{TERMS}(?: (?:or |and )?{TERMS})*(?: (?:in )?{PLACES})?")

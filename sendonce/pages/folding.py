@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from typing import Any
+
+from django.db.models import Q, QuerySet
 
 # Letters that carry their accent in themselves, and characters that cannot be seen.
 PLAIN = str.maketrans(
@@ -20,3 +23,11 @@ def fold(text: str) -> str:
         return " ".join(text.lower().replace("\x00", "").split())
     letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold().replace("ё", "е"))
     return " ".join(unicodedata.normalize("NFC", ACCENTS.sub("", letters)).translate(PLAIN).split())
+
+
+def search_folded(rows: QuerySet[Any], text: str) -> QuerySet[Any]:
+    """The rows whose folded `search` column has every word. A phone number counts as one word."""
+    if re.fullmatch(r"[+(\d][\d ().-]{6,}", text):
+        digits = re.sub(r"\D", "", text.replace("(0)", "")).lstrip("0")
+        return rows.filter(Q(search__contains=text) | Q(search__contains=digits or text))
+    return rows.filter(*(Q(search__contains=word) for word in fold(text).split()))

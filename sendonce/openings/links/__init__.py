@@ -28,12 +28,11 @@ def keys(url: str) -> set[str]:
 
 def clean(text: str, field: str = "url") -> str:
     """The link as it is stored and visited: what was typed, with a scheme."""
-    url = text.strip().removeprefix("<").removesuffix(">")
-    if len(url) > MAX_LENGTH:
-        raise Invalid(field, f"A link can have at most {MAX_LENGTH:,} characters.")
+    url = text.strip().removeprefix("<").removesuffix(">").replace(" ", "%20")
     if "://" not in url.partition("?")[0]:
         url = "https://" + url.removeprefix("//")
-    url = url.replace(" ", "%20")
+    if len(url) > MAX_LENGTH:
+        raise Invalid(field, f"A link can have at most {MAX_LENGTH:,} characters.")
     try:
         URLValidator(schemes=["http", "https"])(url)
         parts = urlsplit(url)

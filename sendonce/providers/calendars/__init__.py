@@ -1,1 +1,1 @@
-"""Calendars. Each module has a `Calendar` that follows `events.Calendar`."""
+"""Calendars. `base.py` has the flow, and each other service adds only its requests."""

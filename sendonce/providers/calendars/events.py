@@ -1,16 +1,13 @@
-"""An event, its iCalendar form, and what every calendar can do with it."""
+"""An event and its iCalendar forms."""
 
 import re
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 from urllib.parse import quote
 from uuid import UUID
 
 import icalendar
-
-from sendonce.ledger.calls import Call, Finding
 
 # Our own copy of SEQUENCE, which the calendar's owner raises whenever they edit the event.
 REVISION = "X-SENDONCE-REVISION"
@@ -48,17 +45,6 @@ class Event:
     @property
     def receipt(self) -> dict[str, str]:
         return {"id": self.id.hex, "revision": str(self.revision)}
-
-
-class Calendar(Protocol):
-    def busy(self, within: Period) -> list[Period]:
-        """Raises `NotReady` on any doubt: a calendar that can't be read is not free."""
-
-    def prepare(self, event: Event) -> AbstractContextManager[Call]:
-        """The call that creates, moves or cancels the event, whichever brings it to this revision."""
-
-    def look_up(self, event: Event) -> Finding:
-        """Whether the calendar shows this revision. It only reads."""
 
 
 def calendar_entry(event: Event) -> bytes:

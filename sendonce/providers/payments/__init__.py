@@ -1,0 +1,1 @@
+"""Paid services. Each module has a class that follows `charges.Payee`."""

@@ -1,0 +1,180 @@
+"""One contract for every calendar, judged by what the calendar holds afterwards."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from sendonce.ledger.calls import NotReady, Result
+from sendonce.providers.calendars.caldav import CalDavCalendar
+from sendonce.providers.calendars.events import Event, Period
+from sendonce.providers.calendars.google import GoogleCalendar
+from tests.servers.calendars import GoogleCalendarStandIn, Radicale
+from tests.servers.http import Response
+
+HOUR = timedelta(hours=1)
+NINE = datetime(2027, 3, 26, 9, tzinfo=UTC)
+WEEK = Period(NINE - 9 * HOUR, NINE + 159 * HOUR)
+BOOKED = Event(uuid4(), 0, NINE - 99 * HOUR, Period(NINE, NINE + HOUR), "Interview: Zoë; 山田")
+MOVED = replace(BOOKED, revision=1, period=Period(NINE + HOUR, NINE + 2 * HOUR))
+CANCELLED = replace(MOVED, revision=2, cancelled=True)
+
+only_caldav = pytest.mark.parametrize("server", ["caldav"], indirect=True)
+only_google = pytest.mark.parametrize("server", ["google"], indirect=True)
+
+
+@pytest.fixture(params=["caldav", "google"])
+def server(request, tmp_path, monkeypatch):
+    with Radicale(tmp_path) if request.param == "caldav" else GoogleCalendarStandIn() as server:
+        monkeypatch.setenv("SENDONCE_GOOGLE_CALENDAR_URL", server.url)
+        yield server
+
+
+def connect(server, secret="", suffix=""):
+    if isinstance(server, Radicale):
+        return CalDavCalendar(server.calendar_url[:-1] + suffix, server.username, secret or server.password)
+    return GoogleCalendar(server.calendar_id + suffix, lambda: secret or "access")
+
+
+def write(server, event, fault=None):
+    with connect(server).prepare(event) as call:
+        if fault:
+            server.fail(fault)
+        return call.make()
+
+
+@pytest.mark.guarantee("O4")
+def test_booking_moving_cancelling_and_booking_again_all_touch_one_event(server):
+    for event in (BOOKED, MOVED, CANCELLED, replace(BOOKED, revision=3)):
+        assert not connect(server).look_up(event).found
+        assert write(server, event).result is Result.DONE
+        assert server.events == ([] if event.cancelled else [(event.id.hex, *event.period, event.summary)])
+        assert connect(server).look_up(event).exact
+    assert server.changes == ["created", "moved", "deleted", "created"]
+
+
+@pytest.mark.guarantee("R2")
+@pytest.mark.parametrize("fault", ["hang_up", "error", "nonsense"])
+def test_a_spoilt_answer_is_unknown_and_its_replay_changes_nothing(server, fault):
+    for event in (BOOKED, MOVED, CANCELLED):
+        with connect(server).prepare(event) as first:
+            server.fail(fault)
+            assert first.make().result is Result.UNKNOWN
+        with connect(server).prepare(event) as replay:
+            assert replace(replay, make=first.make) == first
+            assert replay.make().receipt == event.receipt
+    assert server.changes == ["created", "moved", "deleted"]
+
+
+@pytest.mark.guarantee("O4")
+def test_two_calls_prepared_at_once_make_one_change(server):
+    for event in (BOOKED, MOVED, CANCELLED):
+        with connect(server).prepare(event) as one, connect(server).prepare(event) as other:
+            assert (one.make().result, other.make().result) == (Result.DONE, Result.DONE)
+    assert server.changes == ["created", "moved", "deleted"]
+
+
+def test_a_late_booking_does_not_undo_the_move_that_followed_it(server):
+    with connect(server).prepare(BOOKED) as late:
+        write(server, MOVED)
+        late.make()
+    assert [event.start for event in server.events] == [MOVED.period.start]
+
+
+def test_moving_an_event_that_its_owner_deleted_holds_the_new_time(server):
+    write(server, BOOKED)
+    server.remove(BOOKED.id.hex)
+    assert write(server, MOVED).result is Result.DONE
+    assert [event.start for event in server.events] == [MOVED.period.start]
+
+
+def test_preparing_and_looking_up_change_nothing(server):
+    with connect(server).prepare(BOOKED):
+        connect(server).look_up(BOOKED)
+    assert server.events == []
+
+
+@pytest.mark.parametrize(("fault", "temporary"), [("refuse", False), ("throttle", True)])
+def test_a_refusal_is_told_apart_from_doubt(server, fault, temporary):
+    answer = write(server, BOOKED, fault)
+    assert (answer.result, answer.temporary, server.events) == (Result.REFUSED, temporary, [])
+
+
+def test_busy_times_are_read(server):
+    assert connect(server).busy(WEEK) == []
+    server.add_meeting(*MOVED.period)
+    server.add_meeting(WEEK.end + HOUR, WEEK.end + 2 * HOUR)
+    assert connect(server).busy(WEEK) == [MOVED.period]
+
+
+@pytest.mark.guarantee("O4")
+@pytest.mark.parametrize("fault", ["hang_up", "error", "nonsense", "redirect", Response(200, {})])
+def test_a_calendar_that_cannot_be_read_is_not_free(server, fault):
+    server.fail(fault)
+    with pytest.raises(NotReady):
+        connect(server).busy(WEEK)
+
+
+@pytest.mark.parametrize("mistake", [{"secret": "wrong"}, {"suffix": "-gone"}])
+def test_a_wrong_login_or_calendar_is_neither_free_nor_proof_of_a_cancellation(server, mistake):
+    calendar = connect(server, **mistake)
+    with pytest.raises(NotReady):
+        calendar.busy(WEEK)
+    with pytest.raises(NotReady):
+        calendar.look_up(CANCELLED)
+    with pytest.raises(NotReady), calendar.prepare(CANCELLED):
+        pass
+
+
+@only_caldav
+def test_a_repeating_meeting_follows_its_zone_and_a_cancelled_one_is_free(server):
+    ten = NINE.astimezone(ZoneInfo("Europe/Berlin"))
+    server.add_meeting(ten, ten + HOUR, rrule={"freq": "daily", "count": 3})
+    server.add_meeting(NINE + 3 * HOUR, NINE + 4 * HOUR, status="CANCELLED")
+    assert [period.start.hour for period in connect(server).busy(WEEK)] == [9, 9, 8]
+
+
+@only_caldav
+@pytest.mark.parametrize(
+    ("line", "hours"),
+    [
+        ("FREEBUSY:20270326T090000Z/PT1H,20270326T120000Z/20270326T130000Z", [9, 12]),
+        ("FREEBUSY;FBTYPE=BUSY-TENTATIVE:20270326T090000Z/PT1H", [9]),
+        ("FREEBUSY;FBTYPE=FREE:20270326T090000Z/PT1H", []),
+        ("FREEBUSY:20270326T090000/PT1H", None),
+        ("FREEBUSY:soon", None),
+    ],
+)
+def test_other_servers_spellings_of_free_busy_are_read_or_refused(server, line, hours):
+    report = f"BEGIN:VCALENDAR\r\nBEGIN:VFREEBUSY\r\n{line}\r\nEND:VFREEBUSY\r\nEND:VCALENDAR\r\n"
+    server.fail(Response(200, report.encode()))
+    if hours is None:
+        with pytest.raises(NotReady):
+            connect(server).busy(WEEK)
+    else:
+        assert [period.start.hour for period in connect(server).busy(WEEK)] == hours
+
+
+@only_caldav
+def test_caldav_forgets_a_deleted_event_so_its_window_is_five_minutes(server):
+    with connect(server).prepare(BOOKED) as call:
+        call.make()
+    server.remove(BOOKED.id.hex)
+    assert call.window == timedelta(minutes=5)
+    assert not connect(server).look_up(BOOKED).found
+
+
+@only_google
+def test_a_replay_does_not_bring_back_what_was_deleted_in_google(server):
+    write(server, BOOKED)
+    server.remove(BOOKED.id.hex)
+    assert write(server, BOOKED).result is Result.DONE
+    assert server.events == []
+
+
+@only_google
+def test_googles_rate_limit_passes_by_itself(server):
+    answer = write(server, BOOKED, Response(403, {"error": {"errors": [{"reason": "rateLimitExceeded"}]}}))
+    assert (answer.result, answer.temporary) == (Result.REFUSED, True)

@@ -83,7 +83,7 @@ class Radicale(StandIn):
     def _run(self, method, path, headers, body):
         environ = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in headers.items()}
         environ |= {"REQUEST_METHOD": method, "PATH_INFO": path, "CONTENT_LENGTH": str(len(body))}
-        environ |= {"CONTENT_TYPE": headers.get("Content-Type", "")}
+        environ |= {"CONTENT_TYPE": headers.get("Content-Type", ""), "SERVER_PROTOCOL": "HTTP/1.1"}
         environ |= {"wsgi.input": io.BytesIO(body), "wsgi.errors": sys.stderr}
         started = []
         content = b"".join(self._application(environ, lambda *arguments: started.extend(arguments)))

@@ -4,6 +4,7 @@ import pytest
 
 from tests.clusters import Cluster
 from tests.database import database_url, db, transactional_db  # noqa: F401
+from tests.factories import new_mailbox
 from tests.people import api, owner, stranger, web  # noqa: F401
 from tests.servers.boards import boards  # noqa: F401
 from tests.servers.employer import employer  # noqa: F401
@@ -14,6 +15,11 @@ from tests.servers.smtp import SmtpServer
 def smtp():
     with SmtpServer() as server:
         yield server
+
+
+@pytest.fixture
+def mailbox(owner, smtp):  # noqa: F811
+    return new_mailbox(owner, smtp)
 
 
 @pytest.fixture

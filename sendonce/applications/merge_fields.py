@@ -28,7 +28,11 @@ FIELDS = {
 
 
 def values(candidate: "Candidate", opening: "Opening | None", sender: str, workspace: str) -> dict[str, str]:
-    found = {"sender.name": sender, "workspace.name": workspace, "candidate.first_name": first_name(candidate.name)}
+    found = {
+        "sender.name": sender,
+        "workspace.name": workspace,
+        "candidate.first_name": first_name(candidate.name),
+    }
     for name in FIELDS.keys() - found.keys():
         source, _, attribute = name.partition(".")
         found[name] = getattr(candidate if source == "candidate" else opening, attribute, "")

@@ -15,7 +15,7 @@ from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission
 
 FRESH_FOR = timedelta(minutes=15)
-GATE = "Still open"
+GATE = "opening"
 
 Availability = Opening.Availability
 

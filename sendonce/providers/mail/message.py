@@ -64,6 +64,10 @@ class Email:
     def content_hash(self) -> str:
         """SHA-256 of every field and attachment byte: the same on every provider and in every attempt."""
         files = [(a.name, a.content_type, hashlib.sha256(a.content).hexdigest()) for a in self.attachments]
+        return self.hash_with(files)
+
+    def hash_with(self, files: list[tuple[str, str, str]]) -> str:
+        """What `content_hash` would be with attachments of these names, types and hashes."""
         parties = [self.sender, self.sender_name, self.to, self.cc]
         threading = [self.message_id, self.in_reply_to, self.references, self.thread]
         content = [parties, self.subject, self.body, files, threading, sorted(self.headers.items())]

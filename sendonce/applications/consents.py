@@ -1,0 +1,92 @@
+"""The right to represent."""
+
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from sendonce.applications.models import Application, Consent
+from sendonce.candidates.models import Candidate
+from sendonce.candidates.people import changing_person
+from sendonce.ledger import events, sql
+from sendonce.ledger.kinds import Gate
+from sendonce.openings.models import Opening
+from sendonce.refusals import Invalid
+from sendonce.tenants.models import Actor, Tenant
+from sendonce.tenants.permissions import Permission
+
+
+def record(
+    by: Actor,
+    candidate: Candidate,
+    opening: Opening,
+    *,
+    given_on: date,
+    expires_on: date | None,
+    evidence: str,
+) -> Consent:
+    by.require(Permission.WRITE)
+    evidence = events.explained("evidence", evidence)
+    # A day's grace, for a recruiter who is east of their workspace.
+    if (given_on - _day(by.tenant, sql.now())).days > 1:
+        raise Invalid("given_on", "The day on which consent was given cannot be in the future.")
+    if expires_on and expires_on < given_on:
+        raise Invalid("expires_on", "Consent cannot expire before it was given.")
+    with changing_person(candidate) as candidate:
+        consent = Consent.objects.create(
+            candidate=candidate,
+            opening=opening.in_use(),
+            given_on=given_on,
+            expires_on=expires_on,
+            evidence=evidence,
+            by=by,
+        )
+        _announce("consent.recorded", by, consent)
+    return consent
+
+
+def withdraw(by: Actor, consent: Consent, reason: str) -> Consent:
+    by.require(Permission.WRITE)
+    reason = events.explained("reason", reason)
+    with changing_person(consent.candidate):
+        if Consent.objects.filter(pk=consent.pk, withdrawn_at=None).update(withdrawn_at=Now()):
+            _announce("consent.withdrawn", by, consent, reason)
+    consent.refresh_from_db()
+    return consent
+
+
+def _announce(name: str, by: Actor, consent: Consent, note: str = "") -> None:
+    pair = Application.objects.filter(candidate=consent.candidate_id, opening=consent.opening_id)
+    about = pair.values_list("id", flat=True).first() or consent.opening_id
+    events.record(name, by=by, subject=consent.candidate_id, about=about, note=note, consent=str(consent.id))
+
+
+def of(application: Application) -> QuerySet[Consent]:
+    return Consent.objects.filter(candidate=application.candidate_id, opening=application.opening_id)
+
+
+def in_force(application: Application, at: datetime | None = None) -> Consent | None:
+    """The consent that holds now, or that was on record and held at an earlier moment."""
+    at = at or sql.now()
+    return (
+        of(application)
+        .filter(Q(withdrawn_at=None) | Q(withdrawn_at__gt=at), created_at__lte=at)
+        .filter(Q(expires_on=None) | Q(expires_on__gte=_day(application.tenant, at)))
+        .first()
+    )
+
+
+def gate(application: Application) -> Gate:
+    if not application.tenant.require_consent:
+        return Gate("consent", "This workspace does not require a recorded right to represent.")
+    if consent := in_force(application):
+        return Gate("consent", f"The candidate agreed on {consent.given_on.day} {consent.given_on:%B %Y}.")
+    lapsed = "has expired or was withdrawn" if of(application).exists() else "is not on record"
+    return Gate(
+        "consent", f"The candidate's consent for this opening {lapsed}. Record it.", "consent_required"
+    )
+
+
+def _day(tenant: Tenant, moment: datetime) -> date:
+    return moment.astimezone(ZoneInfo(tenant.time_zone)).date()

@@ -26,8 +26,7 @@ def verify(by: Actor, job: Job, verdict: str, evidence: str) -> Job:
     if verdict not in Verdict.values:
         raise Invalid("verdict", "The verdict must be sent, not_sent or unknown.")
     with locks.changing_job(job) as job:
-        if not (by.can(Permission.SEND) and _was_handed_to(by, job)):
-            by.require(Permission.VERIFY)
+        require_may_verify(by, job)
         evidence = events.explained("evidence", evidence)
         if verdict == Verdict.NOT_SENT:
             custody.require_ended(job)
@@ -44,15 +43,16 @@ def verify(by: Actor, job: Job, verdict: str, evidence: str) -> Job:
             attempts.not_sent(job, "verdict", f"{by} found that it was not sent.", by, outcome.note)
         else:
             if job.state == State.HANDED_OVER:
-                states.move(job, State.NEEDS_VERIFICATION, "verdict", "Nobody is sure that it was submitted.")
+                states.move(job, State.NEEDS_VERIFICATION, "unsure", "Nobody is sure that it was submitted.")
             events.record("job.still_unknown", by=by, job=job, note=outcome.note)
     return job
 
 
-def _was_handed_to(by: Actor, job: Job) -> bool:
+def require_may_verify(by: Actor, job: Job) -> None:
     """Whoever took a hand-over may say how it went, also after it has gone to verification."""
-    handed_over = job.state == State.HANDED_OVER or job.code == "abandoned"
-    return handed_over and job.requested_by is not None and job.requested_by.user_id == by.user_id
+    handed_over = job.state == State.HANDED_OVER or job.code in ("abandoned", "unsure")
+    theirs = handed_over and job.requested_by is not None and job.requested_by.user_id == by.user_id
+    by.require(Permission.VERIFY, *([Permission.SEND] if theirs else []))
 
 
 def mark_done(

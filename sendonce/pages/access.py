@@ -46,7 +46,7 @@ def page(*any_of: Permission, once: bool = True) -> Callable[[View], View]:
             respond = partial(view, request, *args, **kwargs)
             try:
                 request.actor.require(*any_of)
-                return _once(request, respond) if once and request.method == "POST" else respond()
+                return only_once(request, respond) if once and request.method == "POST" else respond()
             except Forbidden as refusal:
                 raise PermissionDenied(refusal.reason) from None
             except Refusal as refusal:
@@ -58,7 +58,7 @@ def page(*any_of: Permission, once: bool = True) -> Callable[[View], View]:
     return decorate
 
 
-def _once(request: Request, respond: Callable[[], HttpResponseBase]) -> HttpResponseBase:
+def only_once(request: Request, respond: Callable[[], HttpResponseBase]) -> HttpResponseBase:
     # Django masks the CSRF token anew for each rendering, so it tells one copy of a form from the next.
     if "csrfmiddlewaretoken" not in request.POST:
         with transaction.atomic():

@@ -1,10 +1,11 @@
 from sendonce.ledger.models.history import Event, FeedEntry, Incident, Intent, Note, Outcome
 from sendonce.ledger.models.installation import Installation
-from sendonce.ledger.models.jobs import Job, Lane, Run, State, Work
+from sendonce.ledger.models.jobs import Doubt, Job, Lane, Run, State, Work
 from sendonce.ledger.models.workers import Chore, Process
 
 __all__ = [
     "Chore",
+    "Doubt",
     "Event",
     "FeedEntry",
     "Incident",

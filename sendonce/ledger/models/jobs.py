@@ -143,6 +143,15 @@ class Job(TenantModel):
         return self.skip is not None
 
 
+class Doubt(Job):
+    """The same rows under another name, for the console's queue."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "send to verify"
+        verbose_name_plural = "sends to verify"
+
+
 class Work(TenantModel):
     """The base of a kind's own table. `job` is the current attempt, and the ledger keeps it so."""
 

@@ -38,8 +38,9 @@ INSTALLED_APPS = [
     "sendonce.providers",
     "sendonce.candidates",
     "sendonce.openings",
+    "sendonce.applications",
     "sendonce.teams",
-    "django.contrib.admin",
+    "sendonce.ledger.console.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -49,6 +50,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "django_filters",
     "django_htmx",
     "django_q",
     "pgtrigger",
@@ -139,6 +141,13 @@ ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "sendonce.teams.signup.SignupFields"
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
+
+REST_FRAMEWORK = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "sendonce.api.problems.handle",
+    "URL_FORMAT_OVERRIDE": None,
+}
 
 USE_TZ = True
 TIME_ZONE = "UTC"

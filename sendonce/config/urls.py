@@ -6,6 +6,7 @@ from sendonce.config import health
 urlpatterns = [
     path("healthz", health.alive, name="healthz"),
     path("admin/", admin.site.urls),
+    path("api/v1/", include("sendonce.api.urls")),
     path("accounts/", include("allauth.urls")),
     path("", include("sendonce.teams.urls")),
 ]

@@ -1,0 +1,138 @@
+"""What every resource of the API shares. Views parse and present; the functions that pages call do the work."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeVar
+from uuid import UUID
+
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.db.models import Model
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.utils import extend_schema
+from rest_framework import (
+    authentication,
+    decorators,
+    exceptions,
+    mixins,
+    pagination,
+    permissions,
+    serializers,
+)
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from sendonce.api.parsers import JSONParser
+from sendonce.tenants.models import Actor
+from sendonce.tenants.permissions import Permission
+
+M = TypeVar("M", bound=Model)
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class KeyAuthentication(authentication.BaseAuthentication):
+    """The tenant middleware has already read the key, since it must enter the key's tenant."""
+
+    def authenticate(self, request: Request) -> tuple[Any, Actor]:
+        if (actor := getattr(request._request, "actor", None)) is None:
+            reason = (
+                "Send a valid API key as “Authorization: Bearer KEY”. An owner makes keys in the settings."
+            )
+            raise exceptions.AuthenticationFailed(reason, "unauthorized")
+        return None, actor
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class Pages(pagination.CursorPagination):
+    """Newest first. Ids rise with time, so a cursor neither skips nor repeats while rows are added."""
+
+    ordering = "-id"
+    page_size = 50
+    page_size_query_param = "limit"
+    max_page_size = 200
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (ValidationError, ValueError, exceptions.NotFound):
+            raise serializers.ValidationError({"cursor": "Use the `next` link of the page before."}) from None
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        properties = {"results": schema, "next": {"type": "string", "format": "uri", "nullable": True}}
+        return {"type": "object", "required": list(properties), "properties": properties}
+
+
+class Reference(serializers.PrimaryKeyRelatedField[M]):
+    """Another object's id in a body. One of another tenant is a 404, like one that does not exist."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(pk_field=serializers.UUIDField(), **kwargs)
+
+    def to_internal_value(self, data: Any) -> M:
+        try:
+            return self.get_queryset().get(pk=UUID(str(data)))
+        except ValueError:
+            raise serializers.ValidationError("This must be an object's id.") from None
+        except ObjectDoesNotExist:
+            raise exceptions.NotFound(
+                f"{self.field_name or self.parent.field_name}: there is no such object."
+            ) from None
+
+
+class Reason(serializers.Serializer[Any]):
+    reason = serializers.CharField(help_text="Kept on the record.")
+
+
+class Resource(GenericViewSet[M]):
+    """Reading needs the scope `read`, and anything else `write`, unless `needs` names others for the action."""
+
+    needs: ClassVar[Mapping[str, tuple[Permission, ...]]] = {}
+
+    authentication_classes = (KeyAuthentication,)
+    permission_classes = ()
+    parser_classes: Any = (JSONParser,)
+    pagination_class: Any = Pages
+    filter_backends: Any = (DjangoFilterBackend,)
+    lookup_value_converter = "uuid"
+
+    @property
+    def actor(self) -> Actor:
+        assert isinstance(self.request.auth, Actor)
+        return self.request.auth
+
+    def check_permissions(self, request: Request) -> None:
+        usual = Permission.READ if request.method in permissions.SAFE_METHODS else Permission.WRITE
+        if self.action:  # Otherwise the answer is 405.
+            self.actor.require(*self.needs.get(self.action, (usual,)))
+
+    def given(
+        self, serializer: type[serializers.BaseSerializer[Any]], *, partial: bool = False
+    ) -> dict[str, Any]:
+        """The request's body, checked."""
+        body = serializer(data=self.request.data, partial=partial)
+        body.is_valid(raise_exception=True)
+        return dict(body.validated_data)
+
+    def show(self, instance: M, status: int = 200) -> Response:
+        """The object as it is now."""
+        return Response(self.get_serializer(self.get_queryset().get(pk=instance.pk)).data, status)
+
+
+class Readable(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource[M]):
+    pass
+
+
+def action(body: Any = None, *, path: str | None = None, responses: Any = None) -> Callable[[F], F]:
+    """`POST resource/{id}/name/`, with the method's underscores as dashes. It answers with the resource."""
+
+    def decorate(method: F) -> F:
+        name = path or method.__name__.replace("_", "-")
+        routed = decorators.action(detail=True, methods=["post"], url_path=name, url_name=name)(method)
+        described = {"responses": responses} if responses else {}
+        return extend_schema(request=body, **described)(routed)  # type: ignore[return-value]
+
+    return decorate

@@ -1,0 +1,11 @@
+from django.urls import re_path
+from rest_framework.routers import SimpleRouter
+
+from sendonce.api import applications, jobs, problems
+
+router = SimpleRouter(use_regex_path=False)
+router.register("applications", applications.Applications, "application")
+router.register("jobs", jobs.Jobs, "job")
+
+app_name = "api"
+urlpatterns = [*router.urls, re_path("", problems.no_such_route, name="no_such_route")]

@@ -1,11 +1,14 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from sendonce.api import applications, jobs, problems
+from sendonce.api import applications, candidates, jobs, openings, problems
 
 router = SimpleRouter(use_regex_path=False)
 router.register("applications", applications.Applications, "application")
+router.register("candidates", candidates.Candidates, "candidate")
+router.register("documents", candidates.Documents, "document")
 router.register("jobs", jobs.Jobs, "job")
+router.register("openings", openings.Openings, "opening")
 
 app_name = "api"
 urlpatterns = [*router.urls, re_path("", problems.no_such_route, name="no_such_route")]

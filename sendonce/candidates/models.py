@@ -50,6 +50,10 @@ class Candidate(TenantModel):
     def get_absolute_url(self) -> str:
         return reverse("candidates:detail", args=[self.pk])
 
+    def told_apart(self) -> str:
+        """For choosing among people who may share a name."""
+        return " · ".join(filter(None, [self.name, self.email, self.company]))
+
     def fold_for_search(self, contact_values: Iterable[str]) -> None:
         words = [self.name, self.job_title, self.company, self.location]
         for value in contact_values:

@@ -8,5 +8,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", include("sendonce.api.urls")),
     path("accounts/", include("allauth.urls")),
+    path("candidates/", include("sendonce.candidates.urls")),
+    path("openings/", include("sendonce.openings.urls")),
     path("", include("sendonce.teams.urls")),
 ]

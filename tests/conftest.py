@@ -2,6 +2,7 @@ from itertools import count
 
 import pytest
 
+from tests.browser import browser, new_page, page, recruiter  # noqa: F401
 from tests.clusters import Cluster
 from tests.database import database_url, db, transactional_db  # noqa: F401
 from tests.factories import new_mailbox

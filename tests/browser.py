@@ -1,0 +1,71 @@
+"""A real Chromium on the live server, and the accessibility check that every page must pass."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from sendonce.providers.browser.process import find_chromium
+from tests.people import logged_in
+
+DESKTOP = {"width": 1280, "height": 860}
+PHONE = {"width": 375, "height": 740}
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module at a time: Playwright runs an event loop in this thread, where other tests want theirs."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium())
+
+
+@pytest.fixture
+def new_page(browser, live_server, db):
+    """`new_page(actor, **context_options)` opens a window. A script error or a blocked script fails the test."""
+    contexts, errors = [], []
+
+    def open_page(actor=None, **options):
+        context = browser.new_context(**{"base_url": live_server.url, "viewport": DESKTOP, **options})
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        if actor:
+            cookies = logged_in(actor).cookies.items()
+            context.add_cookies([{"name": n, "value": c.value, "url": live_server.url} for n, c in cookies])
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def recruiter(new_page, owner):
+    return new_page(owner)
+
+
+def assert_accessible(page):
+    """No serious or critical finding in light at desktop width or dark at phone width, and no overflow."""
+    axe = Axe()
+    for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size(size)
+        findings = [
+            (finding["id"], [node["html"][:200] for node in finding["nodes"]])
+            for finding in axe.run(page, options={"resultTypes": ["violations"], "preload": 0}).response[
+                "violations"
+            ]
+            if finding["impact"] in ("serious", "critical")
+        ]
+        assert findings == [], f"{page.url}, {scheme}: {findings}"
+        width = page.evaluate("document.documentElement.scrollWidth")
+        assert width <= size["width"], f"{page.url} is {width} pixels wide in a window of {size['width']}"

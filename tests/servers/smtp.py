@@ -191,7 +191,7 @@ class SmtpServer:
     async def _close(self):
         self._server.close()
         for session in self._sessions:
-            if session.transport:
+            if session.transport and not session.transport.is_closing():
                 session.transport.abort()
         tasks = asyncio.all_tasks() - {asyncio.current_task()}
         for task in tasks:

@@ -1,0 +1,1 @@
+"""Openings kept in step with what employers publish."""

@@ -1,0 +1,71 @@
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from sendonce.boards import following
+from sendonce.boards.models import Board
+from sendonce.openings import availability
+from sendonce.openings.models import Opening
+from sendonce.pages.access import page
+from sendonce.pages.forms import Form, redirect_back, refusals_on
+from sendonce.tenants.middleware import Request
+from sendonce.tenants.permissions import Permission
+
+
+class BoardForm(Form):
+    url = forms.CharField(
+        label="Link to the board",
+        max_length=2000,
+        help_text="On Greenhouse, Lever or Ashby. The link of any one of its openings will do.",
+    )
+    employer = forms.CharField(max_length=200, help_text="As it should appear on the openings.")
+
+
+@page(Permission.READ)
+def board_list(request: Request) -> HttpResponse:
+    boards = list(Board.objects.order_by("employer", "id"))
+    syncing = any(board.state == Board.State.SYNCING for board in boards)
+    return render(request, "boards/list.html", {"boards": boards, "syncing": syncing, **_rights(request)})
+
+
+@page(Permission.WRITE)
+def add(request: Request) -> HttpResponse:
+    form = BoardForm.of(request)
+    if form.is_valid():
+        with refusals_on(form):
+            following.add_board(request.actor, **form.cleaned_data)
+            return redirect("boards:list")
+    words = {"title": "Add a client's board", "submit": "Add and sync", "back": reverse("boards:list")}
+    return render(request, "pages/form.html", {"form": form, **words})
+
+
+@page(Permission.WRITE)
+@require_POST
+def sync(request: Request, board_id: UUID) -> HttpResponse:
+    following.sync_now(request.actor, get_object_or_404(Board, pk=board_id))
+    return redirect("boards:list")
+
+
+@page(Permission.WRITE)
+@require_POST
+def remove(request: Request, board_id: UUID) -> HttpResponse:
+    following.remove_board(request.actor, get_object_or_404(Board, pk=board_id))
+    messages.success(request, "The board was removed. Its openings stay.")
+    return redirect("boards:list")
+
+
+@page(Permission.WRITE, Permission.SEND, once=False)
+@require_POST
+def check(request: Request, opening_id: UUID) -> HttpResponse:
+    opening = availability.check(request.actor, get_object_or_404(Opening, pk=opening_id))
+    messages.info(request, f"{opening.get_availability_display()}. {opening.availability_reason}")
+    return redirect_back(request, opening.get_absolute_url())
+
+
+def _rights(request: Request) -> dict[str, bool]:
+    return {"can_write": request.actor.can(Permission.WRITE)}

@@ -39,6 +39,8 @@ INSTALLED_APPS = [
     "sendonce.candidates",
     "sendonce.openings",
     "sendonce.applications",
+    "sendonce.boards",
+    "sendonce.webforms",
     "sendonce.teams",
     "sendonce.ledger.console.apps.ConsoleConfig",
     "django.contrib.auth",

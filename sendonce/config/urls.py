@@ -10,5 +10,7 @@ urlpatterns = [
     path("accounts/", include("allauth.urls")),
     path("candidates/", include("sendonce.candidates.urls")),
     path("openings/", include("sendonce.openings.urls")),
+    path("", include("sendonce.boards.urls")),
+    path("", include("sendonce.webforms.urls")),
     path("", include("sendonce.teams.urls")),
 ]

@@ -1,0 +1,1 @@
+"""Applications through an employer's web form: the rehearsal, the hand-over and the browser extension."""

@@ -1,14 +1,26 @@
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 
-from sendonce.api import applications, boards, candidates, hand_overs, jobs, openings, problems
+from sendonce.api import (
+    accounts,
+    applications,
+    boards,
+    candidates,
+    hand_overs,
+    inbound,
+    jobs,
+    openings,
+    problems,
+)
 
 router = SimpleRouter(use_regex_path=False)
+router.register("accounts", accounts.Accounts, "account")
 router.register("applications", applications.Applications, "application")
 router.register("candidates", candidates.Candidates, "candidate")
 router.register("documents", candidates.Documents, "document")
 router.register("applications", hand_overs.HandOvers, "application-form")
 router.register("boards", boards.Boards, "board")
+router.register("inbound-mail", inbound.InboundMails, "inbound-mail")
 router.register("jobs", jobs.Jobs, "job")
 router.register("openings", openings.Openings, "opening")
 

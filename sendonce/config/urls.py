@@ -13,4 +13,5 @@ urlpatterns = [
     path("", include("sendonce.boards.urls")),
     path("", include("sendonce.webforms.urls")),
     path("", include("sendonce.teams.urls")),
+    path("", include("sendonce.providers.urls")),
 ]

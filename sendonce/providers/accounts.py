@@ -1,10 +1,12 @@
-"""Connecting, changing and disconnecting accounts. Only `check` waits on the network."""
+"""Connecting, changing and disconnecting accounts. Only testing a connection waits on the network."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from django.conf import settings as django_settings
 from django.db import transaction
+from django.urls import reverse
 
 from sendonce.ledger import chores, events, lanes, locks
 from sendonce.ledger.calls import NotReady
@@ -35,14 +37,9 @@ def connect(
     daily_limit: int | None = 500,
 ) -> Account:
     by.require(Permission.WRITE)
-    if provider not in PROVIDERS:
-        raise Invalid("provider", f"The provider must be one of: {', '.join(PROVIDERS)}.")
-    service = PROVIDERS[provider]
+    account = _unsaved(provider, address, settings)
+    account.name = clean_name("name", name)
     _check_limits(max_concurrent, daily_limit)
-    # The first refresh says what a token really grants.
-    account = Account(provider=provider, scopes=[*service.scopes, *service.optional_scopes])
-    account.address, account.name = _clean_address(service, address), clean_name("name", name)
-    _configure(account, settings)
     with transaction.atomic():
         account.lane = Lane.objects.create(
             id=account.id, max_concurrent=max_concurrent, daily_limit=daily_limit
@@ -124,12 +121,22 @@ def check(by: Actor, account: Account) -> None:
     by.require(Permission.WRITE, Permission.VERIFY)
     if not (state := gate(account)).passed:
         raise state.refusal()
-    release_connection()
-    try:
-        account.service.check(account)
-    except NotReady as trouble:
-        raise Refusal(trouble.code, trouble.detail) from None
+    _reach(account)
     lanes.hurry(account.lane)
+
+
+def try_out(by: Actor, provider: str, address: str, settings: Mapping[str, Any]) -> None:
+    """As `check`, for settings that have not been saved."""
+    by.require(Permission.WRITE)
+    _reach(_unsaved(provider, address, settings))
+
+
+def webhook_url(account: Account) -> str:
+    if account.provider != "resend":
+        return ""
+    return django_settings.SENDONCE_URL + reverse(
+        "accounts:resend_webhook", args=[account.tenant_id, account.id]
+    )
 
 
 def gate(account: Account) -> Gate:
@@ -137,6 +144,22 @@ def gate(account: Account) -> Gate:
         return Gate("account", f"{account} is connected.")
     problem = account.problem or f"{account} was disconnected."
     return Gate("account", f"{problem} Reconnect it in the settings.", f"account_{account.status}")
+
+
+def _unsaved(provider: str, address: str, settings: Mapping[str, Any]) -> Account:
+    if provider not in PROVIDERS:
+        raise Invalid("provider", f"The provider must be one of: {', '.join(PROVIDERS)}.")
+    account = Account(provider=provider, address=_clean_address(PROVIDERS[provider], address))
+    _configure(account, settings)
+    return account
+
+
+def _reach(account: Account) -> None:
+    release_connection()
+    try:
+        account.service.check(account)
+    except NotReady as trouble:
+        raise Refusal(trouble.code, trouble.detail) from None
 
 
 def _locked(account: Account) -> Account:
@@ -169,14 +192,16 @@ def _configure(account: Account, given: Mapping[str, Any]) -> None:
             raise Invalid("settings", f"{service.label} takes only: {', '.join(service.form.base_fields)}.")
         if isinstance(value, dict | list) or re.search("[\ud800-\udfff]", str(value)):
             raise Invalid(name, f"The setting “{name}” must be text or a number.")
-    form = service.form({**account.settings, **_kept_secrets(account, given), **given})
+    kept = _kept_secrets(account, given)
+    form = service.form({**account.settings, **kept, **given}, initial=kept)
     for name, errors in form.errors.items():
         label = form[name].label if name in form.fields else "Settings"
         raise Invalid(name if name in form.fields else "settings", f"{label}: {errors[0]}")
     values = {name: value for name, value in form.cleaned_data.items() if value not in ("", None)}
     account.sealed = seal({name: values.pop(name) for name in service.secret_names & set(values)})
     account.settings, account.status, account.problem = values, Account.Status.CONNECTED, ""
-    if service.issuer and not account.scopes:
+    if service.issuer:
+        # The first refresh says what the token really grants.
         account.scopes = [*service.scopes, *service.optional_scopes]
 
 

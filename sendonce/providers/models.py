@@ -3,6 +3,7 @@ from typing import Any, Self
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import connection, models, transaction
+from django.urls import reverse
 
 from sendonce.ledger import events
 from sendonce.ledger.models import Job, Lane
@@ -45,6 +46,9 @@ class Account(TenantModel):
 
     def __str__(self) -> str:
         return self.address or self.name or self.service.label
+
+    def get_absolute_url(self) -> str:
+        return reverse("accounts:detail", args=[self.id])
 
     @classmethod
     def usable_for(cls, purpose: Purpose) -> models.QuerySet[Self]:

@@ -127,6 +127,14 @@ def clean_host(field: str, host: object) -> str:
         raise Invalid(field, str(error)) from None
 
 
+def host_name(field: str, host: str) -> str:
+    """Check only the spelling, for a setting whose connection test will report the guard's answer."""
+    try:
+        return _canonical(host)
+    except Blocked as error:
+        raise Invalid(field, str(error)) from None
+
+
 def is_public(address: str) -> bool:
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):

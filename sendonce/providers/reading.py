@@ -62,13 +62,13 @@ def gate(account: Account, now: datetime) -> Gate:
 
 
 def _take_all(account: Account, reading: Reading, arrivals: Arrivals) -> bool:
-    """False if time ran out. What was taken is remembered, so the next pass goes on from there."""
+    """False if some are yet to be tried. What was taken is remembered, and the next pass goes on."""
     deadline = time.monotonic() + PASS_SECONDS
     listed = {hashlib.sha256(key.encode()).hexdigest()[:16]: fetch for key, fetch in arrivals.items()}
     reading.seen = [key for key in reading.seen if key in listed]
     reading.failures = {key: tries for key, tries in reading.failures.items() if key in listed}
     seen = set(reading.seen)
-    # One that failed before goes last: it may take the connection down with it.
+    # A failure may take the connection down with it, so it ends the pass, and goes last in the next.
     for key in sorted(
         (key for key in listed if key not in seen), key=lambda key: reading.failures.get(key, 0)
     ):
@@ -86,7 +86,7 @@ def _take_all(account: Account, reading: Reading, arrivals: Arrivals) -> bool:
             )
             if tries < TRIES_PER_EMAIL:
                 reading.failures[key] = tries
-                return True
+                return not listed.keys() - reading.seen - reading.failures.keys()
         reading.seen.append(key)
         if time.monotonic() > deadline:
             return False

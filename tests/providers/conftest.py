@@ -2,8 +2,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from sendonce.ledger.kinds import KINDS
 from sendonce.providers import accounts
-from tests.providers.mailing import ADDRESS
+from tests.providers.mailing import ADDRESS, Letters
 from tests.servers import tls
 from tests.servers.gmail import Gmail
 from tests.servers.graph import Graph
@@ -31,7 +32,7 @@ def serve(monkeypatch):
 
 
 @pytest.fixture
-def mailbox(owner, serve):
+def connected(owner, serve):
     """Starts a provider's server and connects an account to it. Returns both."""
 
     def connect(provider, settings=(), **options):
@@ -61,3 +62,17 @@ def imap(shared_imap):
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setenv("SENDONCE_PROVIDER_SECONDS", "1.5")
+
+
+@pytest.fixture
+def letters(monkeypatch):
+    """A kind that the ledger may replay and settle by itself, like outreach."""
+    monkeypatch.setitem(KINDS, "letter", Letters("letter", unattended=True))
+    return KINDS["letter"]
+
+
+@pytest.fixture
+def attended(monkeypatch):
+    """A kind on which only a person decides, like applications."""
+    monkeypatch.setitem(KINDS, "attended", Letters("attended", unattended=False))
+    return KINDS["attended"]

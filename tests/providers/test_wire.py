@@ -111,3 +111,9 @@ def test_a_reply_carries_its_thread_and_extra_headers():
 def test_bad_input_is_refused_with_its_cause(changes, words):
     with pytest.raises(Invalid, match=words):
         message.check(an_email(**changes))
+
+
+def test_an_invitation_keeps_its_method():
+    invitation = Attachment("invite.ics", "text/calendar; method=CANCEL", b"BEGIN:VCALENDAR")
+    part = parsed(an_email(attachments=(invitation,))).get_payload(1)
+    assert (part.get_content_type(), part.get_param("method")) == ("text/calendar", "CANCEL")

@@ -41,7 +41,6 @@ class Gmail(OAuthStandIn):
         super().__init__(scopes=scopes, **options)
         self.stored = []
         self.received = []
-        self.keeps_marker = True
         self.history_expired = False
 
     def deliver(self, raw, thread=None, label="INBOX"):
@@ -84,7 +83,6 @@ class Gmail(OAuthStandIn):
             raw = base64.urlsafe_b64decode(fields["raw"])
         replacement = b"Message-ID: <g%d@mail.gmail.com>" % len(self.stored)
         raw = re.sub(rb"(?m)^Message-ID: \S+", replacement, raw, count=1)
-        raw = raw if self.keeps_marker else re.sub(rb"(?m)^X-.*\n", b"", raw)
         self.received.append(Received(self.address, [], raw, True, True))
         return Response(200, self.deliver(raw, fields.get("threadId"), "SENT").as_json())
 

@@ -42,8 +42,6 @@ class Graph(OAuthStandIn):
         super().__init__(scopes=scopes, **options)
         self.stored = {}
         self.received = []
-        # Mail leaves Drafts only some time after the 202.
-        self.lagging = False
 
     def deliver(self, raw, thread=None, folder="inbox"):
         with self.lock:
@@ -105,7 +103,7 @@ class Graph(OAuthStandIn):
                 message.add_attachment(content, "application", "octet-stream", filename=name)
             stored.raw = message.as_bytes()
         self.received.append(Received(self.address, [], stored.raw, True, True))
-        stored.folder = "drafts" if self.lagging else "sentitems"
+        stored.folder = "sentitems"
         return Response(202)
 
     def _list(self, query):

@@ -71,7 +71,9 @@ class Resend(StandIn):
         message.set_content(payload["text"])
         for file in payload.get("attachments", []):
             content = base64.b64decode(file["content"])
-            message.add_attachment(content, *file["content_type"].split("/"), filename=file["filename"])
+            message.add_attachment(
+                content, *file["content_type"].split(";")[0].split("/"), filename=file["filename"]
+            )
         recipients = payload["to"] + payload.get("cc", [])
         self.received.append(Received(payload["from"], recipients, message.as_bytes(), True, True))
         self.payloads[name := str(uuid4())] = payload

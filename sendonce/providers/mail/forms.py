@@ -17,7 +17,7 @@ class HostField(forms.CharField):
     def clean(self, value: Any) -> str:
         host = super().clean(value)
         try:
-            return host and outbound.clean_host("host", host)
+            return host and outbound.host_name("host", host)
         except Invalid as error:
             raise forms.ValidationError(error.reason) from None
 
@@ -74,6 +74,10 @@ class SmtpSettings(ImapSettings):
     password = SecretField(required=False, max_length=1000, strip=False, validators=[ONE_LINE])
 
     def clean(self) -> dict[str, Any]:
+        if not self.cleaned_data.get("username") and self.cleaned_data.get("password") == self.initial.get(
+            "password"
+        ):
+            self.cleaned_data["password"] = ""  # Clearing the user name forgets the stored password.
         data = super().clean()
         if not self.errors and bool(data["username"]) != bool(data["password"]):
             missing, words = ("password", "password") if data["username"] else ("username", "user name")

@@ -22,6 +22,8 @@ CRLF = b"\r\n"
 BOUNDARY = "=_sendonce"
 
 _PLAIN_WORDS = re.compile(r"(?!.*=\?)[!-~]{1,68}(?: [!-~]{1,68})*")
+# Without its method, Outlook shows an invitation as a plain file.
+_INVITATION = re.compile(r"text/calendar; method=[A-Z]{1,20}")
 _CONTENT_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]{1,100}/[\w.+-]{1,100}", re.ASCII)
 
 
@@ -60,6 +62,8 @@ def header_text(text: str) -> str:
 
 def content_type(attachment: Attachment) -> str:
     """Composite types may not be base64-encoded, so those go as plain bytes, like any malformed type."""
+    if _INVITATION.fullmatch(attachment.content_type):
+        return f"{attachment.content_type}; charset=utf-8"
     declared = attachment.content_type.partition(";")[0].strip().lower()
     return declared if _CONTENT_TYPE.fullmatch(declared) else "application/octet-stream"
 

@@ -1,0 +1,117 @@
+import httpx
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from sendonce.providers import accounts, mailboxes
+from sendonce.providers.models import Account
+from tests.browser import assert_accessible
+from tests.providers.mailing import ADDRESS, state
+from tests.servers import gmail
+from tests.working import skip_waits, work
+
+NEW = "/settings/accounts/new/smtp/"
+
+
+def typed(server, **changes):
+    return {"address": ADDRESS, "max_concurrent": 3, "daily_limit": 500, **server.settings, **changes}
+
+
+def consent(web, provider, query=""):
+    """Follows the connect link through the stand-in's consent page, and returns the address to come back to."""
+    away = web.get(reverse("accounts:new", args=[provider]) + query)["Location"]
+    return httpx.get(away, trust_env=False).headers["Location"]
+
+
+def test_a_recruiter_connects_tests_and_edits_a_mailbox_and_never_sees_the_password(web, serve):
+    server = serve("smtp", security="starttls", password="hunter2")
+    detail = web.post(NEW, typed(server))["Location"]
+    edit = web.post(f"{detail}edit/", typed(server, password="", daily_limit=20, name="Rita"), follow=True)
+    assert "0 of 20 allowed" in edit.text
+    assert "The connection works" in web.post(f"{detail}test/", follow=True).text
+    assert not any("hunter2" in web.get(url).text for url in (detail, f"{detail}edit/"))
+
+
+def test_settings_can_be_tested_before_they_are_saved(web, serve):
+    server = serve("smtp", password="right")
+    assert "did not accept the user name" in web.post(f"{NEW}test/", typed(server, password="wrong")).text
+    assert "The connection works" in web.post(f"{NEW}test/", typed(server)).text
+    assert not Account.objects.exists()
+
+
+def test_a_bad_address_is_explained_and_the_form_is_kept(web, smtp):
+    page = web.post(NEW, typed(smtp, address="rita@agency")).text
+    assert "not a valid email address" in page and f'value="{smtp.port}"' in page
+
+
+def test_pausing_holds_a_mailboxs_work_until_it_is_resumed(web, connected, letters):
+    account, server = connected("smtp")
+    assert "Paused" in web.post(reverse("accounts:pause", args=[account.id]), follow=True).text
+    job = letters.send(account)
+    assert server.received == []
+    web.post(reverse("accounts:resume", args=[account.id]))
+    work()
+    assert state(job) == "done"
+
+
+@pytest.mark.parametrize("provider", ["gmail", "graph"])
+def test_signing_in_connects_and_signing_in_again_mends_the_same_mailbox(web, serve, letters, provider):
+    server = serve(provider)
+    assert f"{ADDRESS} is connected" in web.get(consent(web, provider), follow=True).text
+    account = Account.objects.get()
+    server.revoke()
+    account.renew({**account.secrets, "expires_at": 0}, account.scopes)
+    job = letters.send(account)
+    assert "Needs reconnecting" in web.get(reverse("accounts:list")).text
+    assert "has ended Sendonce" in web.get(account.get_absolute_url()).text
+    web.get(consent(web, provider))
+    skip_waits()
+    work()
+    assert (Account.objects.get().status, state(job), len(server.received)) == ("connected", "done", 1)
+
+
+def test_a_sign_in_without_the_send_permission_connects_nothing(web, serve):
+    serve("gmail").withheld = {gmail.SEND}
+    assert "“gmail.send” was not granted" in web.get(consent(web, "gmail"), follow=True).text
+    assert not Account.objects.exists()
+
+
+def test_gmail_can_be_connected_without_reading(web, serve):
+    serve("gmail")
+    assert "does not read this mailbox" in web.get(consent(web, "gmail", "?send_only"), follow=True).text
+    assert not mailboxes.reads(Account.objects.get())
+
+
+def test_an_answer_to_another_sign_in_is_refused(web, serve):
+    server = serve("gmail")
+    earlier = consent(web, "gmail")
+    consent(web, "gmail")
+    assert "begun elsewhere" in web.get(earlier, follow=True).text
+    assert (Account.objects.count(), server.count(path="/token")) == (0, 0)
+
+
+def test_a_sign_in_that_the_operator_has_not_set_up_is_explained(web):
+    assert "has not set up" in web.get(reverse("accounts:new", args=["graph"]), follow=True).text
+
+
+def test_resends_page_shows_the_webhook_address(web, connected):
+    account, _ = connected("resend")
+    assert accounts.webhook_url(account) in web.get(account.get_absolute_url()).text
+
+
+def test_a_mailbox_is_tested_and_connected_in_a_browser(recruiter, serve):
+    server = serve("smtp", security="starttls", password="hunter2")
+    recruiter.goto(reverse("accounts:list"))
+    assert_accessible(recruiter)
+    recruiter.get_by_role("link", name="Connect SMTP").click()
+    fields = {"Email address": ADDRESS, "SMTP server": "127.0.0.1", "Port": server.port, "User name": "rita"}
+    for label, value in fields.items():
+        recruiter.get_by_label(label, exact=True).fill(str(value))
+    for password, words in (("wrong", "did not accept"), ("hunter2", "The connection works")):
+        recruiter.get_by_label("Password", exact=True).fill(password)
+        recruiter.get_by_role("button", name="Test connection").click()
+        expect(recruiter.locator("#trial")).to_contain_text(words)
+    assert_accessible(recruiter)
+    recruiter.get_by_role("button", name="Connect", exact=True).click()
+    expect(recruiter.get_by_role("heading", name=ADDRESS)).to_be_visible()
+    assert_accessible(recruiter)

@@ -1,0 +1,90 @@
+import base64
+
+import pytest
+
+from sendonce.ledger.models import Event
+from sendonce.providers import accounts
+from sendonce.providers.models import InboundMail
+from tests.providers.mailing import EMPLOYER, state
+from tests.waiting import in_thread
+from tests.working import send_due, skip_waits, work
+
+
+@pytest.fixture
+def resend(connected):
+    return connected("resend")
+
+
+def post(client, account, body, headers):
+    return client.post(accounts.webhook_url(account), body, "application/json", headers=headers).status_code
+
+
+@pytest.mark.guarantee("R2")
+def test_a_lost_answer_is_replayed_under_the_same_key_and_sent_once(resend, letters):
+    account, server = resend
+    server.fail("hang_up", times=2)
+    job = letters.send(account)
+    for _ in range(2):
+        skip_waits()
+        work()
+    assert (state(job), server.count(), len(server.received)) == ("done", 3, 1)
+    assert len({(request.headers["Idempotency-Key"], request.body) for request in server.requests}) == 1
+
+
+@pytest.mark.guarantee("R2")
+def test_nothing_is_replayed_under_another_api_key(owner, resend, letters):
+    account, server = resend
+    server.fail("hang_up")
+    job = letters.send(account)
+    accounts.edit(owner, account, settings={"api_key": "re_second"})
+    skip_waits()
+    work()
+    assert (state(job), server.count()) == ("needs_verification", 1)
+
+
+@pytest.mark.guarantee("C12")
+def test_a_webhook_that_comes_before_the_call_returns_and_twice_is_one_fact(client, resend, letters):
+    account, server = resend
+    server.fail("hold")
+    job = letters.queue(account)
+    sending = in_thread(send_due)
+    assert server.arrived.wait(60)
+    event = server.webhook("email.sent")
+    assert [post(client, account, *delivery) for delivery in (event, event, server.webhook())] == [204] * 3
+    assert state(job) == "done"
+    server.release()
+    sending.result(60)
+    assert [(outcome.source, outcome.result) for outcome in job.outcomes.all()] == [("webhook", "done")]
+    assert (Event.objects.filter(name="job.done").count(), len(server.received)) == (1, 1)
+
+
+@pytest.mark.guarantee("C11")
+def test_only_a_signed_word_for_the_sending_account_settles(owner, client, resend, attended):
+    account, server = resend
+    other = accounts.connect(owner, "resend", "other@agency.example", server.settings)
+    server.fail("hang_up")
+    job = attended.send(account)
+    body, headers = server.webhook()
+    wrong = server.webhook(secret="whsec_" + base64.b64encode(b"another secret").decode())
+    for forged in (wrong, (body + " ", headers), (body, {}), (body, {**headers, "svix-signature": "x"})):
+        assert post(client, account, *forged) == 400
+    assert post(client, other, body, headers) == 204
+    for unrelated in (
+        server.webhook("email.failed"),
+        server.webhook(tags=None),
+        server.webhook(email_id=" "),
+    ):
+        assert post(client, account, *unrelated) == 204
+    assert state(job) == "needs_verification"
+    post(client, account, body, headers)
+    assert state(job) == "done"
+
+
+@pytest.mark.guarantee("V6")
+@pytest.mark.parametrize(("bounce", "ending"), [("Permanent", "needs_verification"), ("Transient", "done")])
+def test_a_reported_bounce_is_attached_once(client, resend, attended, bounce, ending):
+    account, server = resend
+    job = attended.send(account)
+    for _ in range(2):
+        post(client, account, *server.webhook("email.bounced", bounce={"type": bounce, "message": EMPLOYER}))
+    assert (state(job), InboundMail.objects.get().nature) == (ending, "bounce")

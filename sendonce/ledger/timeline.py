@@ -32,7 +32,9 @@ class Timeline:
 def timeline(before: str, **where: Any) -> Timeline:
     """`before` is the id of the last line of the page before, if there was one."""
     history = events.history(**where).select_related("job").order_by("-id")
-    found = list(history.filter(**{"id__lt": edge for edge in ids_in([before])})[: SHOWN + 1])
+    if edge := ids_in([before]):
+        history = history.filter(id__lt=edge[0])
+    found = list(history[: SHOWN + 1])
     jobs = {event.job for event in found[:SHOWN] if event.job}
     described = {job: kind_of(job).describe(job) for job in jobs}
     lines = []

@@ -1,6 +1,6 @@
 """Adding, finding and changing candidates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -16,6 +16,9 @@ from sendonce.ledger import events, locks
 from sendonce.refusals import Invalid, Refusal
 from sendonce.tenants.models import Actor, new_id
 from sendonce.tenants.permissions import Permission
+
+# Each is called with the candidate, in the transaction and under the lock of their opt-out.
+AFTER_OPT_OUT: list[Callable[[Candidate], None]] = []
 
 
 def add_candidate(by: Actor, name: str, **fields: Any) -> Candidate:
@@ -70,6 +73,8 @@ def opt_out(
             note = "" if candidate.erased_at else reason
             events.record("candidate.opted_out", by=by, subject=candidate.id, about=candidate.id, note=note)
             candidate.refresh_from_db(fields=["opted_out_at"])
+            for hook in AFTER_OPT_OUT:
+                hook(candidate)
     return candidate
 
 

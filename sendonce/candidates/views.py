@@ -148,8 +148,8 @@ def merge(request: Request, pk: UUID) -> HttpResponse:
 @page(Permission.WRITE)
 @require_POST
 def opt_out(request: Request, pk: UUID) -> HttpResponse:
-    reason = events.explained("reason", request.POST.get("reason", ""))
-    candidate = people.opt_out(request.actor, get_object_or_404(Candidate, pk=pk), reason)
+    candidate = get_object_or_404(Candidate, pk=pk)
+    people.opt_out(request.actor, candidate, events.explained("reason", request.POST.get("reason", "")))
     messages.success(request, f"{candidate} gets no more outreach.")
     return redirect(candidate)
 

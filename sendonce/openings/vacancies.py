@@ -22,6 +22,8 @@ UNCHECKED = {"availability": "", "availability_reason": "", "checked_at": None}
 # Each is called with (by, winner, loser) once the rows have moved, under the merge's lock, and may refuse.
 # A row that still points at the loser is one that the winner has the like of.
 AFTER_MERGE: list[Callable[[Actor, Opening, Opening], None]] = []
+# Each is called with the opening, in the transaction and under the lock of its closing.
+AFTER_CLOSE: list[Callable[[Opening], None]] = []
 
 
 def read(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,6 +120,8 @@ def _set_closed(by: Actor | None, opening: Opening, *, closed: bool) -> Opening:
         values = {"closed_at": Now()} if closed else {"closed_at": None, **UNCHECKED}
         if row.filter(closed_at__isnull=closed).update(**values):
             events.record("opening.closed" if closed else "opening.reopened", by=by, about=opening.id)
+            for hook in AFTER_CLOSE if closed else []:
+                hook(row.get())
         return row.get()
 
 

@@ -41,7 +41,7 @@ def test_what_went_for_either_blocks_the_other(owner, smtp, twins, sent):
     try_to_send(owner, pair[sent])
     merge()
     assert try_to_send(owner, pair[1 - sent]) == "already_applied"
-    assert  == 1
+    assert len(smtp.received) == 1
 
 
 @pytest.mark.guarantee("P5")
@@ -54,7 +54,7 @@ def test_of_two_that_were_queued_before_the_merge_one_goes(owner, smtp, twins):
         application.refresh_from_db()
         jobs.queue(approved(owner, application).job)
     send_due()
-    assert  == 1
+    assert len(smtp.received) == 1
 
 
 def test_a_hook_that_refuses_undoes_the_whole_merge(owner, monkeypatch):

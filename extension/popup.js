@@ -57,10 +57,10 @@ async function fill(application) {
   say("#filled", `${summary} Check the form, attach the documents and submit it yourself.`);
 }
 
-function handOverItem({ application, candidate }) {
+function handOverItem({ application, candidate, opening }) {
   const button = element("button", { type: "button" }, `Fill in for ${candidate}`);
   button.addEventListener("click", () => attempt(() => fill(application), button));
-  return element("li", {}, button);
+  return element("li", {}, button, element("p", { className: "quiet" }, opening));
 }
 
 function candidateItem({ name, email, warnings }) {

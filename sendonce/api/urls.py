@@ -4,6 +4,7 @@ from rest_framework.routers import SimpleRouter
 from sendonce.api import (
     accounts,
     applications,
+    availability,
     boards,
     candidates,
     hand_overs,
@@ -20,6 +21,7 @@ router.register("candidates", candidates.Candidates, "candidate")
 router.register("documents", candidates.Documents, "document")
 router.register("applications", hand_overs.HandOvers, "application-form")
 router.register("boards", boards.Boards, "board")
+router.register("openings", availability.Checks, "opening-availability")
 router.register("inbound-mail", inbound.InboundMails, "inbound-mail")
 router.register("jobs", jobs.Jobs, "job")
 router.register("openings", openings.Openings, "opening")

@@ -30,7 +30,9 @@ def gate(opening: Opening, *, automatic: bool) -> Gate:
         return Gate(GATE, "Its link is checked just before sending.")
     said = opening.availability_reason
     if opening.availability == Availability.CLOSED:
-        reason = f"{said} If it is back, check again on the opening's page, or correct its link."
+        if is_due(opening):
+            return Gate(GATE, "It was closed when last checked, and is checked again just before sending.")
+        reason = f"{said} If that is wrong, correct the opening's link, or check again in 15 minutes."
         return Gate(GATE, reason.strip(), "opening_closed")
     if opening.availability == Availability.OPEN:
         return Gate(GATE, said)

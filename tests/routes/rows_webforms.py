@@ -50,6 +50,7 @@ ROUTES = [
     Route("boards:sync", post=WRITE, of=board),
     Route("boards:remove", post=WRITE, of=board),
     Route("boards:check", post=(WRITE, SEND), of=opening),
+    Route("api:opening-availability-check", post=(WRITE, SEND), of=opening),
     Route("api:board-list", get=READ, post=WRITE),
     Route("api:board-detail", get=READ, delete=WRITE, of=board),
     Route("api:board-sync", post=WRITE, of=board),

@@ -10,6 +10,7 @@ from sendonce.ledger.models import Intent, Job
 from sendonce.openings import availability
 from sendonce.openings.models import Opening
 from sendonce.openings.vacancies import edit_opening
+from sendonce.refusals import Refusal
 from tests.servers.employer import FORM, html
 from tests.waiting import in_thread
 from tests.working import let_time_pass, send_due
@@ -39,6 +40,21 @@ def test_a_closed_opening_blocks_until_a_later_check_finds_it_open(owner, applic
     availability.check(owner, opening)
     send_due()
     assert (standing()[0], boards.count()) == ("handed_over", 2)
+
+
+def test_a_fresh_closure_refuses_a_send_and_an_old_one_is_checked_again(owner, application, employer):
+    employer.fail(html("Gone", 410))
+    availability.check(owner, application.opening)
+    with pytest.raises(Refusal, match="The page is gone"):
+        sending.send(owner, application)
+    minutes_pass(16)
+    sending.send(owner, application)
+    send_due()
+    assert (standing()[0], employer.count()) == ("handed_over", 2)
+
+
+def test_an_integration_asks_whether_it_is_still_open(api, application):
+    assert api.post(f"openings/{application.opening_id}/check/").json()["availability"] == "open"
 
 
 def test_unknown_holds_an_automatic_send_and_lets_a_persons_go(owner, application, employer):

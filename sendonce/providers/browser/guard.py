@@ -61,6 +61,8 @@ class Guard:
         self._bytes = 0
         self._sealed = False
         self._lock = threading.RLock()
+        # Replies are held whole, so this bounds the worker's memory.
+        self._connections = threading.BoundedSemaphore(limits.connections)
 
     def answer(self, request: Request) -> http.Reply | None:
         """The employer's reply, or None for a request that goes no further."""
@@ -118,7 +120,8 @@ class Guard:
 
     def _read(self, request: Request) -> http.Reply | None:
         try:
-            reply = self._fetch(request)
+            with self._connections:
+                reply = self._fetch(request)
         except NotReady as failure:
             if failure.code == "host_not_allowed":
                 self.block(Channel.HOST, request.method, request.url)

@@ -12,6 +12,7 @@ class Limits:
     # A page that is still loading after this is inspected as it stands.
     loading_seconds: float = 25
     requests: int = 400
+    connections: int = 6
     response_bytes: int = 15 * MEGABYTE
     total_bytes: int = 50 * MEGABYTE
     process_memory_bytes: int = 1500 * MEGABYTE

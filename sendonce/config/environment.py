@@ -21,6 +21,21 @@ def production() -> bool:
     return name == "production"
 
 
+def number(name: str, default: int, least: int = 1) -> int:
+    text = os.environ.get(name) or str(default)
+    if not (text.isascii() and text.isdigit() and int(text) >= least):
+        raise SetupError(f"{name} is {text!r}. It must be a whole number, {least} or more.")
+    return int(text)
+
+
+def demo_port() -> int:
+    """Where the demo's mail server listens. Zero: this is no demo."""
+    port = number("SENDONCE_DEMO_PORT", 0, least=0)
+    if port and production():
+        raise SetupError("The demo cannot be turned on in production.")
+    return port
+
+
 def data_dir() -> Path:
     """Where the embedded database and generated secrets live. It may not exist yet."""
     if chosen := os.environ.get("SENDONCE_DATA_DIR"):

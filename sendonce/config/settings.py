@@ -21,6 +21,9 @@ SECRET_KEY, *SECRET_KEY_FALLBACKS = (derive(key, "signing").hex() for key in SEN
 
 SENDONCE_URL = os.environ.get("SENDONCE_URL", "http://127.0.0.1:8000").rstrip("/")
 SENDONCE_OUTBOUND_HOSTS = _listed("SENDONCE_OUTBOUND_HOSTS")
+# Names that stand for the demo's own servers, and their ports on 127.0.0.1.
+SENDONCE_DEMO_HOSTS = {"mail.demo.invalid": port} if (port := environment.demo_port()) else {}
+SENDONCE_DATA_DIR = environment.data_dir()
 SENDONCE_HOST = os.environ.get("SENDONCE_HOST", "")
 SENDONCE_LEASE_SECONDS = float(os.environ.get("SENDONCE_LEASE_SECONDS", "30"))
 SENDONCE_SEND_PROCESSES = int(os.environ.get("SENDONCE_SEND_PROCESSES", "2"))

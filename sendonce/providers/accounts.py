@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings as django_settings
+from django.core.cache import cache
 from django.db import transaction
 from django.urls import reverse
 
@@ -24,6 +25,7 @@ from sendonce.tenants.secrets import seal
 
 MOST_CONCURRENT = 100
 MOST_PER_DAY = 1_000_000
+TESTS_PER_MINUTE = 10
 
 
 def connect(
@@ -155,6 +157,12 @@ def _unsaved(provider: str, address: str, settings: Mapping[str, Any]) -> Accoun
 
 
 def _reach(account: Account) -> None:
+    """Limited, as a test holds a web thread and could be used to guess someone else's password."""
+    places = (f"connection-test:{account.tenant_id}:{number}" for number in range(TESTS_PER_MINUTE))
+    if not any(cache.add(place, True, 60) for place in places):
+        raise Refusal(
+            "too_many_tests", f"Connections can be tested {TESTS_PER_MINUTE} times a minute. Wait a little."
+        )
     release_connection()
     try:
         account.service.check(account)

@@ -39,7 +39,7 @@ def receive(account: Account, mail: Incoming, received_at: datetime, thread: str
     if mail.sender == account.address.lower() and mail.nature != Nature.BOUNCE:
         return None
     intent, matched_by = _trace(account, mail, received_at, thread)
-    return intent and attach(account, intent, mail, received_at, matched_by)
+    return attach(account, intent, mail, received_at, matched_by) if intent else None
 
 
 def attach(

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC
 from functools import lru_cache
 from types import ModuleType
 from uuid import UUID
-
-from django.utils import timezone
 
 from sendonce.ledger.calls import Call, Finding, NotReady, Result
 from sendonce.ledger.models import Intent, Job, Outcome
@@ -31,24 +30,40 @@ def check(account: Account) -> None:
 
 PROVIDERS = (
     Provider(
-        *("gmail", "Gmail", Purpose.MAIL, GrantSettings, check),
+        "gmail",
+        "Gmail",
+        Purpose.MAIL,
+        GrantSettings,
+        check,
         summary="Sign in with Google. For Gmail and Google Workspace.",
         issuer=oauth.GOOGLE,
         scopes=gmail.SEND[:1],
         optional_scopes=gmail.READ[:1],
     ),
     Provider(
-        *("graph", "Microsoft 365", Purpose.MAIL, GrantSettings, check),
+        "graph",
+        "Microsoft 365",
+        Purpose.MAIL,
+        GrantSettings,
+        check,
         summary="Sign in with Microsoft. For Microsoft 365 and Outlook.com.",
         issuer=oauth.MICROSOFT,
         scopes=(graph.SEND[0], graph.DRAFT[0]),
     ),
     Provider(
-        *("smtp", "SMTP", Purpose.MAIL, forms.SmtpSettings, check),
+        "smtp",
+        "SMTP",
+        Purpose.MAIL,
+        forms.SmtpSettings,
+        check,
         summary="Any mailbox, with the server name and password from your mail provider.",
     ),
     Provider(
-        *("resend", "Resend", Purpose.MAIL, forms.ResendSettings, check),
+        "resend",
+        "Resend",
+        Purpose.MAIL,
+        forms.ResendSettings,
+        check,
         summary="Send from your own domain with a Resend API key.",
     ),
 )
@@ -77,7 +92,7 @@ def look_up(account: Account, intent: Intent, email: Email) -> Finding:
     search = MODULES[account.provider].look_up
     if account.connected and (finding := search(account, email, hints, intent.created_at)):
         return finding
-    when = timezone.localtime(intent.created_at, timezone.get_fixed_timezone(0))
+    when = intent.created_at.astimezone(UTC)
     wanted = f"an email to {', '.join(email.to)} with the subject “{email.subject}”"
     return Finding(
         f"Sendonce cannot search this mailbox. {where_to_look(account)} "

@@ -62,11 +62,11 @@ class _Deadline:
         self._timed().sendall(*args)
 
 
-class PlainSocket(_Deadline, socket.socket):  # type: ignore[misc]
+class PlainSocket(_Deadline, socket.socket):
     pass
 
 
-class SecureSocket(_Deadline, ssl.SSLSocket):  # type: ignore[misc]
+class SecureSocket(_Deadline, ssl.SSLSocket):
     pass
 
 

@@ -36,9 +36,10 @@ def read(account_id: UUID) -> timedelta | None:
         return None
     reading, _ = Reading.objects.get_or_create(account=account)
     started, again = sql.now(), EVERY
+    since = max(reading.read_at or account.created_at, started - inbound.TRACE_FOR) - OVERLAP
     release_connection()
     try:
-        with reader.arrivals(account, (reading.read_at or account.created_at) - OVERLAP) as arrivals:
+        with reader.arrivals(account, since) as arrivals:
             again = EVERY if _take_all(account, reading, arrivals) else timedelta(0)
         if again and not reading.failures:
             reading.read_at, reading.problem = started, ""

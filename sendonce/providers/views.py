@@ -87,11 +87,7 @@ def detail(request: Request, pk: UUID) -> HttpResponse:
         "account": account,
         "back": _list_url(service),
         "section": SECTIONS[service.purpose][1],
-        "settings": [
-            (field.label, account.settings[field.name])
-            for field in service.form()
-            if field.name in account.settings
-        ],
+        "settings": _shown_settings(account),
         "used_today": Intent.objects.filter(
             lane=account.id, created_at__gt=Now() - timedelta(days=1)
         ).count(),
@@ -187,6 +183,14 @@ def _grant(request: Request, service: Provider, verifier: str) -> oauth.Grant:
         return oauth.exchange(service.issuer, code, _redirect_uri(), verifier)
     except NotReady as trouble:
         raise Refusal(trouble.code, trouble.detail) from None
+
+
+def _shown_settings(account: Account) -> list[tuple[object, object]]:
+    return [
+        (field.label, dict(getattr(field.field, "choices", ())).get(value, value))
+        for field in account.service.form()
+        if (value := account.settings.get(field.name))
+    ]
 
 
 def _redirect_uri() -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from sendonce.providers import accounts
 from sendonce.providers.models import Account
-from sendonce.refusals import Forbidden, Invalid
+from sendonce.refusals import Forbidden, Invalid, Refusal
 from tests.people import new_member
 from tests.providers.mailing import ADDRESS, state
 from tests.working import at, work
@@ -59,3 +59,12 @@ def test_a_disconnection_before_the_intent_holds_the_send_until_it_is_reconnecte
 def test_an_approver_cannot_connect_a_mailbox(owner):
     with pytest.raises(Forbidden):
         accounts.connect(new_member("approver"), "smtp", ADDRESS, SMTP)
+
+
+def test_connection_tests_are_limited(owner, connected):
+    account, server = connected("resend")
+    for _ in range(accounts.TESTS_PER_MINUTE):
+        accounts.check(owner, account)
+    with pytest.raises(Refusal, match="times a minute"):
+        accounts.check(owner, account)
+    assert server.count() == accounts.TESTS_PER_MINUTE

@@ -20,7 +20,7 @@ from sendonce.providers.models import Account
 
 logger = logging.getLogger(__name__)
 
-COMMAND_SECONDS = 30
+REPLY_BYTES = 4 * 1024 * 1024
 
 # These file a copy by themselves, sometimes a moment after their 250.
 _SELF_FILING = (".gmail.com", ".googlemail.com", ".office365.com", ".outlook.com", ".zoho.com", ".zoho.eu")
@@ -30,6 +30,10 @@ _INCOMING_FLAGS = {b"\\archive", b"\\all", b"\\junk"}
 
 
 class _Protocol(imaplib.IMAP4):
+    """imaplib on the guard's socket, with a bound on the time and size of each command's answer."""
+
+    _bytes_left = REPLY_BYTES
+
     def __init__(self, sock: outbound.Socket, host: str) -> None:
         self._guarded = sock
         super().__init__(host)
@@ -38,13 +42,23 @@ class _Protocol(imaplib.IMAP4):
         return self._guarded
 
     def read(self, size: int) -> bytes:
-        if size > 4 * MAIL_BYTES:
-            raise self.abort("the server announced more than was asked for")
+        self._spend(size)
         return super().read(size)
 
+    def readline(self) -> bytes:
+        line = super().readline()
+        self._spend(len(line))
+        return line
+
     def _command(self, *args: Any) -> Any:
-        self.sock.allow(COMMAND_SECONDS)  # type: ignore[attr-defined]
+        self._bytes_left = REPLY_BYTES
+        self.sock.allow(outbound.patience(len(self.literal or b"")))  # type: ignore[attr-defined]
         return super()._command(*args)  # type: ignore[misc]
+
+    def _spend(self, size: int) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise self.abort("its answer is too large")
 
 
 class _Client(IMAPClient):

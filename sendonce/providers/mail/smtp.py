@@ -28,7 +28,7 @@ class _Session(smtplib.SMTP):
     def getreply(self) -> tuple[int, bytes]:
         """Strict and bounded. smtplib calls a long line a 500, which would pass for the server's refusal."""
         self.file = self.file or self.sock.makefile("rb")
-        lines = []
+        lines: list[bytes] = []
         while len(lines) < 100 and (line := _REPLY_LINE.fullmatch(self.file.readline(8192))):
             lines.append((line[3] or b"").strip())
             if line[2] != b"-":

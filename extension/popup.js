@@ -111,6 +111,7 @@ onSubmit("#search", async ({ query }) => {
   const { candidates } = await call("repeats/", { url, query, ...valuesOf(find("#capture")) });
   const nobody = element("li", { className: "quiet" }, "No candidate matches.");
   find("#repeats ul").replaceChildren(...(candidates.length ? candidates.map(candidateItem) : [nobody]));
+  find("#repeats").scrollIntoView();
 });
 
 find("#unpair").addEventListener("click", () => attempt(() => unpair().then(showPairing)));

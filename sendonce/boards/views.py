@@ -2,7 +2,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -13,6 +13,7 @@ from sendonce.openings import availability
 from sendonce.openings.models import Opening
 from sendonce.pages.access import page
 from sendonce.pages.forms import Form, redirect_back, refusals_on
+from sendonce.pages.spreadsheets import csv_download
 from sendonce.tenants.middleware import Request
 from sendonce.tenants.permissions import Permission
 
@@ -27,10 +28,14 @@ class BoardForm(Form):
 
 
 @page(Permission.READ)
-def board_list(request: Request) -> HttpResponse:
+def board_list(request: Request) -> HttpResponseBase:
     boards = list(Board.objects.order_by("employer", "id"))
+    if "export" in request.GET:
+        rows = ((board.employer, board.source.url, board.listed, board.problem) for board in boards)
+        return csv_download("boards", ["Employer", "Link", "Listed", "Problem"], rows)
     syncing = any(board.state == Board.State.SYNCING for board in boards)
-    return render(request, "boards/list.html", {"boards": boards, "syncing": syncing, **_rights(request)})
+    context = {"boards": boards, "syncing": syncing, "can_write": request.actor.can(Permission.WRITE)}
+    return render(request, "boards/list.html", context)
 
 
 @page(Permission.WRITE)
@@ -65,7 +70,3 @@ def check(request: Request, opening_id: UUID) -> HttpResponse:
     opening = availability.check(request.actor, get_object_or_404(Opening, pk=opening_id))
     messages.info(request, f"{opening.get_availability_display()}. {opening.availability_reason}")
     return redirect_back(request, opening.get_absolute_url())
-
-
-def _rights(request: Request) -> dict[str, bool]:
-    return {"can_write": request.actor.can(Permission.WRITE)}

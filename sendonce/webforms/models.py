@@ -25,4 +25,7 @@ class Pairing(TenantModel):
     calls = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["tenant", "digest"], name="one_pairing_per_digest")]
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "digest"], name="one_pairing_per_digest"),
+            models.UniqueConstraint(fields=["tenant", "member", "name"], name="one_pairing_per_browser"),
+        ]

@@ -22,12 +22,15 @@ CALLS_PER_MINUTE = 120
 
 @transaction.atomic
 def pair(by: Actor, name: str) -> str:
-    """The pairing code, which is shown once: where to call, and the token."""
+    """The pairing code, which is shown once: where to call, and the token. It replaces one of this name."""
     by.require(Permission.WRITE, Permission.SEND)
-    if Pairing.objects.filter(member=by).count() >= MAX_PAIRINGS:
+    name = one_line("name", name, 100)
+    if Pairing.objects.filter(member=by).exclude(name=name).count() >= MAX_PAIRINGS:
         raise Refusal("too_many_pairings", f"You can pair {MAX_PAIRINGS} browsers. Revoke one first.")
     token = tokens.new("soext")
-    pairing = Pairing.objects.create(member=by, name=one_line("name", name, 100), digest=tokens.digest(token))
+    pairing, _ = Pairing.objects.update_or_create(
+        member=by, name=name, defaults={"digest": tokens.digest(token)}
+    )
     events.record("extension.paired", by=by, about=pairing.id)
     endpoints = reverse("webforms:extension_page").removesuffix("page/")
     return f"{settings.SENDONCE_URL}{endpoints}#{token}"

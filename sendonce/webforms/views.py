@@ -29,7 +29,11 @@ class AnswerForm(Form):
 
 
 class PairingForm(Form):
-    name = forms.CharField(label="Name of this browser", max_length=100, help_text="Such as “Work laptop”.")
+    name = forms.CharField(
+        label="Name of this browser",
+        max_length=100,
+        help_text="Such as “Work laptop”. Using a name again replaces its code.",
+    )
 
 
 @never_cache

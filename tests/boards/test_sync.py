@@ -144,6 +144,7 @@ def test_a_recruiter_adds_and_removes_a_board_on_its_page(web, boards):
     assert boards.requests == []
     do_chores()
     assert "1 listed" in web.get(reverse("boards:list")).text
+    assert SITES["greenhouse"].encode() in b"".join(web.get(reverse("boards:list") + "?export"))
     web.post(reverse("boards:remove", args=[Board.objects.get().id]))
     next_hour()
     assert (open_titles(), Board.objects.count(), Chore.objects.count()) == (["A"], 0, 0)

@@ -35,6 +35,11 @@ def test_the_token_cannot_approve_send_or_read_the_api(owner, application, no_ap
     assert Job.objects.get().state == "draft"
 
 
+def test_posting_the_form_twice_leaves_one_pairing_with_the_code_shown_last(web):
+    codes = [web.post(reverse("webforms:extension"), {"name": "Laptop"}).context["code"] for _ in range(2)]
+    assert [call(code.partition("#")[2], "page", {}).status_code for code in codes] == [401, 200]
+
+
 def test_neither_an_api_key_nor_a_login_opens_the_extensions_endpoints(api, web):
     assert call(api.token, "page", {}).status_code == 401
     assert web.post("/extension/v1/page/", "{}", "application/json").status_code == 401

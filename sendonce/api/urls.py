@@ -10,6 +10,7 @@ from sendonce.api import (
     hand_overs,
     inbound,
     jobs,
+    messages,
     openings,
     problems,
 )
@@ -21,6 +22,7 @@ router.register("candidates", candidates.Candidates, "candidate")
 router.register("documents", candidates.Documents, "document")
 router.register("applications", hand_overs.HandOvers, "application-form")
 router.register("boards", boards.Boards, "board")
+router.register("messages", messages.Messages, "message")
 router.register("openings", availability.Checks, "opening-availability")
 router.register("inbound-mail", inbound.InboundMails, "inbound-mail")
 router.register("jobs", jobs.Jobs, "job")

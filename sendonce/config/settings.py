@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "sendonce.applications",
     "sendonce.boards",
     "sendonce.webforms",
+    "sendonce.outreach.sequences",
     "sendonce.teams",
     "sendonce.ledger.console.apps.ConsoleConfig",
     "django.contrib.auth",

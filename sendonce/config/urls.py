@@ -12,6 +12,7 @@ urlpatterns = [
     path("openings/", include("sendonce.openings.urls")),
     path("", include("sendonce.boards.urls")),
     path("", include("sendonce.webforms.urls")),
+    path("", include("sendonce.outreach.sequences.urls")),
     path("", include("sendonce.teams.urls")),
     path("", include("sendonce.providers.urls")),
 ]

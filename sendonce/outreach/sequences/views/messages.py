@@ -1,0 +1,109 @@
+from uuid import UUID, uuid4
+
+from django import forms
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from sendonce.applications import merge_fields
+from sendonce.candidates.models import Candidate
+from sendonce.ledger import events, jobs, lookups
+from sendonce.ledger.models import State
+from sendonce.outreach.sequences import fields, messages
+from sendonce.outreach.sequences.models import Delivery, Message
+from sendonce.pages.access import page
+from sendonce.pages.forms import Form, redirect_back, refusals_on
+from sendonce.pages.lists import ids_in
+from sendonce.providers import inbound
+from sendonce.providers.models import Account
+from sendonce.providers.registry import Purpose
+from sendonce.refusals import Refusal
+from sendonce.tenants.middleware import Request
+from sendonce.tenants.models import new_id
+from sendonce.tenants.permissions import Permission
+
+
+class MailboxField(forms.ModelChoiceField):
+    def __init__(self, label: str) -> None:
+        super().__init__(Account.usable_for(Purpose.MAIL), label=label, empty_label=None)
+
+
+class MessageForm(Form):
+    account = MailboxField("From")
+    subject = forms.CharField()
+    body = forms.CharField(
+        label="Message",
+        widget=forms.Textarea({"rows": 10}),
+        help_text="Merge fields such as {{ candidate.first_name }} are filled in.",
+    )
+    # One copy of the form is one message, however often it is posted.
+    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4)
+
+
+@page(Permission.SEND)
+def compose(request: Request, pk: UUID) -> HttpResponseBase:
+    candidate, form = get_object_or_404(Candidate, pk=pk), MessageForm.of(request)
+    if form.is_valid():
+        given = form.cleaned_data
+        with refusals_on(form):
+            for name in ("subject", "body"):
+                values = fields.values(given[name], candidate, None, given["account"], request.tenant)
+                given[name] = merge_fields.render(name, given[name], values)
+            try:
+                return redirect(messages.send_message(request.actor, candidate, **given))
+            except Refusal as refusal:
+                if refusal.code != "duplicate_message":
+                    raise
+                return redirect("sequences:message", refusal.extra["existing"])
+    context = {
+        "title": f"Email {candidate}",
+        "subtitle": candidate.email,
+        "back": candidate.get_absolute_url(),
+        "submit": "Send now",
+        "form": form,
+        "has_mailbox": Account.usable_for(Purpose.MAIL).exists(),
+    }
+    return render(request, "sequences/compose.html", context)
+
+
+@page(Permission.READ)
+@require_safe
+def detail(request: Request, pk: UUID) -> HttpResponseBase:
+    message = get_object_or_404(Message.objects.select_related("job", "candidate", "account"), pk=pk)
+    job = message.job
+    context = {
+        "title": str(message),
+        "message": message,
+        "job": job,
+        "delivery": Delivery.objects.filter(work_id=pk).select_related("enrolment__sequence").first(),
+        "gates": [] if messages.is_committed(job) else jobs.gates(job),
+        "look_up": lookups.latest(job) if job.state == State.NEEDS_VERIFICATION else None,
+        "mails": inbound.about(pk),
+        "entries": timeline(pk),
+        "may_send": request.actor.can(Permission.SEND),
+        "may_verify": request.actor.can(Permission.VERIFY),
+    }
+    return render(request, "sequences/message.html", context)
+
+
+@page(Permission.SEND)
+@require_POST
+def act(request: Request, pk: UUID, action: str) -> HttpResponseBase:
+    message, reason = get_object_or_404(Message, pk=pk), request.POST.get("reason", "")
+    if action == "skip":
+        jobs.skip(request.actor, message.job, reason)
+    elif action == "reset":
+        named = ids_in(request.POST.getlist("skip"))
+        jobs.reset(request.actor, message.job, named[0] if named else new_id(), reason)
+    elif action == "retry":
+        messages.retry(request.actor, message, reason)
+    else:
+        raise Http404
+    return redirect_back(request, "sequences:message", pk)
+
+
+def timeline(*about: UUID) -> list[dict[str, object]]:
+    return [
+        {"at": event.created_at, "text": events.phrase(event), "who": event.by, "detail": event.note}
+        for event in events.history(about__in=about).reverse()[:100]
+    ]

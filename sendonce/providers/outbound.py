@@ -111,6 +111,9 @@ def secure(sock: socket.socket, host: str, seconds: float = CONNECT_SECONDS) -> 
 def resolve(host: str, port: int) -> list[tuple[socket.AddressFamily, Any]]:
     """Up to four permitted socket addresses for `host`. Connect to these, never to the name again."""
     name = _permitted_name(host)
+    if demo_port := settings.SENDONCE_DEMO_HOSTS.get(name):
+        # The demo's own server, and no other port of this machine.
+        return [(socket.AF_INET, ("127.0.0.1", demo_port))]
     if not 0 < port < 65536:
         raise Blocked(f"{port} is not a port number.")
     found = socket.getaddrinfo(name, port, type=socket.SOCK_STREAM)
@@ -174,6 +177,8 @@ def _tls_context(*trust_settings: str | None) -> ssl.SSLContext:
 
 def _permitted_name(host: str) -> str:
     name = _canonical(host)
+    if name in settings.SENDONCE_DEMO_HOSTS:
+        return name
     if listed := settings.SENDONCE_OUTBOUND_HOSTS:
         if name not in map(_canonical, listed):
             raise Blocked(f"{name} is not among the hosts that this installation may connect to.")

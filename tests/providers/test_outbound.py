@@ -62,3 +62,11 @@ def test_a_bad_host_is_refused_without_the_network(network, host):
 
 def test_a_host_in_another_script_is_accepted(network):
     assert outbound.clean_host("host", " Mail.Müller.example ") == "mail.xn--mller-kva.example"
+
+
+def test_the_demos_host_leads_to_its_one_port_and_opens_nothing_else(network, settings):
+    settings.SENDONCE_DEMO_HOSTS = {"mail.demo.invalid": 2525}
+    outbound.connect("mail.demo.invalid", 5432).close()
+    with pytest.raises(outbound.Blocked):
+        outbound.connect("127.0.0.1", 2525)
+    assert network.dialled == [("127.0.0.1", 2525)]

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from django.db import connection
 from django.db.models import F
 from django.db.models.functions import Now
 
@@ -9,6 +10,7 @@ from sendonce.ledger import chores, custody, faults, sql
 from sendonce.ledger.models import Chore, Job
 from sendonce.ledger.send import send_next
 from sendonce.tenants import scope
+from tests.database import as_owner, tampering
 
 
 def send_due():
@@ -47,8 +49,6 @@ def skip_waits():
 
 def let_time_pass(span):
     """Move the ledger's own times into the past, append-only tables included."""
-    from tests.database import tampering
-
     with tampering() as cursor:
         for table in ("intent", "outcome", "event", "run"):
             cursor.execute(f"UPDATE ledger_{table} SET created_at = created_at - %s", [span])
@@ -80,3 +80,20 @@ def raising(error):
         raise error
 
     return action
+
+
+def cut_connection():
+    """The server ends this thread's connection, and with it any open transaction."""
+    with as_owner() as owner:
+        owner.execute("SELECT pg_terminate_backend(%s, 5000)", [connection.connection.info.backend_pid])
+
+
+def lose_acknowledgement():
+    """The open transaction commits, and this thread is told that the connection broke instead."""
+    connection.connection.commit()
+    cut_connection()
+
+
+def now(row):
+    row.refresh_from_db()
+    return row

@@ -1,0 +1,1 @@
+from tests.queued import application, job, sound  # noqa: F401

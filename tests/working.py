@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from django.db import connection
 from django.db.models import F
 from django.db.models.functions import Now
@@ -9,6 +10,7 @@ from django.db.models.functions import Now
 from sendonce.ledger import chores, custody, faults, sql
 from sendonce.ledger.models import Chore, Job
 from sendonce.ledger.send import send_next
+from sendonce.refusals import Refusal
 from sendonce.tenants import scope
 from tests.database import as_owner, tampering
 
@@ -92,8 +94,13 @@ def lose_acknowledgement():
     """The open transaction commits, and this thread is told that the connection broke instead."""
     connection.connection.commit()
     cut_connection()
+    sql.now()
 
 
 def now(row):
     row.refresh_from_db()
     return row
+
+
+def refused(code):
+    return pytest.raises(Refusal, check=lambda refusal: refusal.code == code)

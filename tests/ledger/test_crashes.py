@@ -19,7 +19,7 @@ from tests.factories import approved, new_application, new_mailbox, new_opening,
 from tests.people import Api, new_user
 from tests.servers.smtp import SmtpServer
 from tests.waiting import at_once, wait_for_state, wait_until
-from tests.working import now
+from tests.working import now, refused
 
 pytestmark = pytest.mark.usefixtures("sound")
 guarantee = pytest.mark.guarantee
@@ -125,12 +125,12 @@ def test_a_frozen_worker_keeps_custody_and_its_receipt_counts_when_it_thaws(owne
     recovery.recover()
 
     skip = sending.skip(owner, application, "Unsure").job.skip
-    for refused in (
+    for too_early in (
         lambda: verification.verify(owner, job, "not_sent", "Nothing in the log"),
         lambda: sending.reset(owner, application, skip, "Go again"),
     ):
-        with pytest.raises(Refusal, check=lambda refusal: refusal.code == "custody_held"):
-            refused()
+        with refused("custody_held"):
+            too_early()
 
     os.kill(frozen, signal.SIGCONT)
     wait_for_state(job, "done")
@@ -148,7 +148,7 @@ def test_another_hosts_silence_is_no_proof_until_an_operator_attests(owner, smtp
     settings.SENDONCE_LEASE_SECONDS = 0
     recovery.recover()
     assert now(job).state == "needs_verification"
-    with pytest.raises(Refusal, check=lambda refusal: refusal.code == "custody_held"):
+    with refused("custody_held"):
         verification.verify(owner, job, "not_sent", "Nothing in the log")
 
     custody.attest_gone(new_user(is_superuser=True), job.run.process, "The machine was destroyed")

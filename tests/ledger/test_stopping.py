@@ -13,14 +13,10 @@ from sendonce.tenants import scope
 from sendonce.tenants.models import Tenant
 from tests.factories import approved, new_application, new_mailbox, queued
 from tests.people import new_user
-from tests.working import at, now, raising, skip_waits, work
+from tests.working import at, now, raising, refused, skip_waits, work
 
 pytestmark = pytest.mark.usefixtures("sound")
 guarantee = pytest.mark.guarantee
-
-
-def refused(code):
-    return pytest.raises(Refusal, check=lambda refusal: refusal.code == code)
 
 
 @guarantee("S1")

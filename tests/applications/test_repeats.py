@@ -132,7 +132,7 @@ def test_an_unconfirmed_intent_counts_until_it_is_ruled_out(owner, smtp, apply):
     work()
     assert (now(second.job).code, len(smtp.received)) == ("confirmation_required", 1)
     with pytest.raises(Refusal, match="not yet known"):
-        new_application(owner, candidate=first.candidate, opening=first.opening)
+        new_application(owner, candidate=first.candidate, opening=first.opening, documents=[])
 
     verification.verify(owner, first.job, "not_sent", "It was never delivered")
     work()

@@ -42,12 +42,19 @@ CHANGES = {
 
 @guarantee("A1", "A4")
 @pytest.mark.parametrize("change", CHANGES)
-def test_any_change_makes_an_approval_stale_for_the_request_and_the_claim(owner, smtp, application, job, change):
+def test_any_change_makes_an_approval_stale_for_the_request_and_the_claim(
+    owner, smtp, application, job, change
+):
     CHANGES[change](owner, application)
     with refused("stale_approval"):
         sending.send(owner, application)
     work()
-    assert (now(job).state, job.code, smtp.attempts, Run.objects.count()) == ("blocked", "stale_approval", 0, 0)
+    assert (now(job).state, job.code, smtp.attempts, Run.objects.count()) == (
+        "blocked",
+        "stale_approval",
+        0,
+        0,
+    )
 
 
 @guarantee("A1")
@@ -55,7 +62,9 @@ def test_an_approval_that_binds_less_authorises_no_email(owner, mailbox):
     application = new_application(owner, mailbox)
     rehearsal = rehearsals.rehearse(owner, application)
     binding = {"profile_version": application.candidate.profile_version, "rehearsal": str(rehearsal.id)}
-    Decision.objects.create(about=application.job_id, verdict="approve", by=owner, fingerprint="f", binding=binding)
+    Decision.objects.create(
+        about=application.job_id, verdict="approve", by=owner, fingerprint="f", binding=binding
+    )
     with refused("stale_approval"):
         sending.send(owner, application)
 
@@ -91,7 +100,10 @@ def test_at_equal_timestamps_anything_but_approve_wins(owner, job, order):
 @guarantee("A4")
 def test_the_claim_records_the_inputs_that_it_saw(application, job):
     inputs = claims.claim_next(job.lane_id).run.inputs
-    assert (inputs["preview"], inputs["decision"]) == (previews.of(application).hash, str(decisions.latest(job.id).id))
+    assert (inputs["preview"], inputs["decision"]) == (
+        previews.of(application).hash,
+        str(decisions.latest(job.id).id),
+    )
 
 
 @guarantee("A6")
@@ -110,7 +122,9 @@ def test_content_that_differs_from_the_approved_rolls_the_intent_back(smtp, job,
 
     @contextmanager
     def swapping_the_cv(account, email):
-        with prepare(account, replace(email, attachments=(replace(email.attachments[0], content=b"else"),))) as call:
+        with prepare(
+            account, replace(email, attachments=(replace(email.attachments[0], content=b"else"),))
+        ) as call:
             yield call
 
     monkeypatch.setattr(mailboxes, "prepare", swapping_the_cv)
@@ -148,7 +162,9 @@ def test_a_refusal_at_the_intent_keeps_the_run_and_returns_the_allowance_once(ow
 
 @guarantee("A8")
 def test_failing_to_read_the_approval_at_the_intent_is_a_refusal(smtp, job, monkeypatch):
-    with at("prepared", lambda: monkeypatch.setattr(decisions, "latest", lambda about: sql.rows("SELECT 1 / 0"))):
+    with at(
+        "prepared", lambda: monkeypatch.setattr(decisions, "latest", lambda about: sql.rows("SELECT 1 / 0"))
+    ):
         work()
     assert (now(job).state, job.code, job.claims, smtp.attempts) == ("blocked", "check_failed", 0, 0)
 
@@ -218,5 +234,9 @@ def test_consent_can_be_a_gate_and_is_on_the_proof(owner, smtp, application, job
     work()
     consents.withdraw(owner, given, "Afterwards")
     (attempt,) = proof.attempts(application)
-    assert (attempt.consent, attempt.approval.by, attempt.content["to"]) == (given, owner, smtp.received[0].recipients)
+    assert (attempt.consent, attempt.approval.by, attempt.content["to"]) == (
+        given,
+        owner,
+        smtp.received[0].recipients,
+    )
     assert [gate.code for gate in jobs.gates(job) if not gate.passed] == ["consent_required"]

@@ -18,6 +18,8 @@ def test_a_field_without_a_value_is_named(text):
         merge_fields.render("body", text, {"a": "x", "empty": " "})
 
 
-@pytest.mark.parametrize(("name", "first"), [("Dr. Jürgen Müster", "Jürgen"), ("李明", "李明"), ("Zoë Sample, PhD", "Zoë")])
+@pytest.mark.parametrize(
+    ("name", "first"), [("Dr. Jürgen Müster", "Jürgen"), ("李明", "李明"), ("Zoë Sample, PhD", "Zoë")]
+)
 def test_a_first_name_leaves_out_the_honorific(name, first):
     assert merge_fields.first_name(name) == first

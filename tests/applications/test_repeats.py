@@ -47,7 +47,9 @@ def test_a_colleague_is_told_who_applied_and_when(owner, application):
 @pytest.mark.parametrize("keep_the_sent_one", [True, False])
 def test_a_merge_opens_no_way_to_a_second_send(owner, smtp, mailbox, application, merged, keep_the_sent_one):
     work()
-    shared = {"opening": application.opening} if merged == "candidates" else {"candidate": application.candidate}
+    shared = (
+        {"opening": application.opening} if merged == "candidates" else {"candidate": application.candidate}
+    )
     twin = queued(owner, new_application(owner, mailbox, **shared))
     pair = [getattr(each, merged[:-1]) for each in (application, twin)]
     merge = merge_candidates if merged == "candidates" else merge_openings
@@ -57,7 +59,11 @@ def test_a_merge_opens_no_way_to_a_second_send(owner, smtp, mailbox, application
     with refused("already_applied"):
         repeats.confirm(owner, now(twin), "", "Override")
     work()
-    assert (now(twin.job).code, now(application.job).state, len(smtp.received)) == ("already_applied", "done", 1)
+    assert (now(twin.job).code, now(application.job).state, len(smtp.received)) == (
+        "already_applied",
+        "done",
+        1,
+    )
 
 
 @guarantee("P2")

@@ -7,7 +7,14 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from sendonce.applications import drafts, repeats, review, sending
 from sendonce.applications.models import Application
@@ -64,7 +71,10 @@ class Desk(RuleBasedStateMachine):
     def arrived(self):
         return [job_of(mail.message["Message-ID"]) for mail in self.server.received]
 
-    @rule(n=which, action=st.sampled_from("send approve edit profile defer decline skip reset mark retry".split()))
+    @rule(
+        n=which,
+        action=st.sampled_from(["send", "approve", "edit", "profile", "defer", "decline", "skip", "reset", "mark", "retry"]),
+    )
     def a_recruiter_acts(self, n, action):
         by, a = self.by, self.application(n)
         with suppress(Refusal):
@@ -131,7 +141,9 @@ class Desk(RuleBasedStateMachine):
                 send.deliver(claim)
         except Killed:
             here = custody.this_process()
-            gone = Process.objects.create(host=here.host, boot=here.boot, namespace=here.namespace, pid=here.pid, started="1")
+            gone = Process.objects.create(
+                host=here.host, boot=here.boot, namespace=here.namespace, pid=here.pid, started="1"
+            )
             Run.objects.filter(pk=claim.run.pk).update(process=gone)
 
     @rule(lease=st.sampled_from([0, 3600]))
@@ -180,7 +192,10 @@ class Desk(RuleBasedStateMachine):
             # Nothing is lost: all has come to rest, and what arrived is known or in front of a person.
             states = dict(Job.objects.values_list("id", "state"))
             assert not {"queued", "claimed", "sending"} & set(states.values())
-            assert all(states[job] in ("done", "needs_verification") or job in self.ruled_out for job in self.arrived())
+            assert all(
+                states[job] in ("done", "needs_verification") or job in self.ruled_out
+                for job in self.arrived()
+            )
             assert audit.breaches() == []
             self.seen.update(states.values())
 
@@ -188,7 +203,11 @@ class Desk(RuleBasedStateMachine):
 @pytest.mark.guarantee("C16", "R5", "P1", "V5")
 def test_no_mix_of_actions_and_crashes_repeats_or_loses_an_application(db):
     seeded = settings(
-        derandomize=True, max_examples=20, stateful_step_count=35, deadline=None, suppress_health_check=list(HealthCheck)
+        derandomize=True,
+        max_examples=20,
+        stateful_step_count=35,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Desk, settings=seeded)
     assert {"done", "not_sent", "needs_verification", "blocked", "draft"} <= Desk.seen.keys()

@@ -36,7 +36,12 @@ def test_the_page_says_what_to_look_for_and_offers_no_retry(owner, ops):
     job = in_doubt(owner).job
     response = ops.get(page_of(job))
     intent = job.intents.get()
-    for wanted in ("hiring@employer.example", "Zoë Sample for Engineer", intent.reference.strip("<>"), "Sent folder"):
+    for wanted in (
+        "hiring@employer.example",
+        "Zoë Sample for Engineer",
+        intent.reference.strip("<>"),
+        "Sent folder",
+    ):
         assert wanted in response.text
     assert f"{intent.created_at:%H:%M:%S}" in response.text
     assert not any(word in response.text.lower() for word in ("retry", "resend", "send again", "try again"))
@@ -48,14 +53,19 @@ def test_a_verdict_needs_evidence_and_survives_a_double_submit(owner, ops):
     job = in_doubt(owner).job
     assert "Give the evidence" in ops.post(page_of(job), {"verdict": "sent"}).text
     for _ in range(2):
-        ops.post(page_of(job), {"verdict": "unknown", "evidence": "Asked them", "csrfmiddlewaretoken": "one form"})
+        ops.post(
+            page_of(job), {"verdict": "unknown", "evidence": "Asked them", "csrfmiddlewaretoken": "one form"}
+        )
     assert Outcome.objects.filter(source="person").count() == 1
 
 
 def test_history_cannot_be_edited_in_the_console(owner, ops):
     job = in_doubt(owner).job
     for model, row in (("job", job), ("intent", job.intents.get()), ("outcome", job.outcomes.first())):
-        assert ops.post(reverse(f"admin:ledger_{model}_change", args=[row.id]), {"state": "queued"}).status_code == 403
+        assert (
+            ops.post(reverse(f"admin:ledger_{model}_change", args=[row.id]), {"state": "queued"}).status_code
+            == 403
+        )
 
 
 def test_an_operator_sees_counts_and_enters_one_tenant_on_the_record(owner, stranger):

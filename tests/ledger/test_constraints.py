@@ -71,7 +71,14 @@ def test_a_job_cannot_be_voided_or_succeeded_without_proof(smtp, job, database, 
     with refused("successor_needs_void"):
         copy(database, "ledger_job", job.id, state="draft", attempt=2, predecessor_id=str(job.id))
     with refused("refusal_is_proof"):
-        copy(database, "ledger_outcome", job.outcomes.first().id, result="refused", source="look_up", identity="x")
+        copy(
+            database,
+            "ledger_outcome",
+            job.outcomes.first().id,
+            result="refused",
+            source="look_up",
+            identity="x",
+        )
 
 
 @guarantee("R5")

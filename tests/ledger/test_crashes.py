@@ -13,7 +13,6 @@ from django_q.tasks import async_task
 from sendonce.applications import sending
 from sendonce.ledger import custody, faults, recovery, verification
 from sendonce.ledger.models import Event, Process, Run
-from sendonce.refusals import Refusal
 from sendonce.tenants import scope
 from tests.factories import approved, new_application, new_mailbox, new_opening, queued
 from tests.people import Api, new_user
@@ -71,7 +70,9 @@ def test_a_whole_cluster_killed_mid_call_is_recovered_by_the_next_one(owner, smt
 
 
 @guarantee("C6")
-def test_three_candidates_make_three_emails_however_the_requests_and_tasks_race(owner, smtp, mailbox, new_cluster):
+def test_three_candidates_make_three_emails_however_the_requests_and_tasks_race(
+    owner, smtp, mailbox, new_cluster
+):
     for host in "ab":
         new_cluster(SENDONCE_HOST=host).start()
     opening = new_opening(owner)
@@ -114,7 +115,9 @@ def test_a_normal_stop_finishes_the_call_in_flight_and_starts_no_other(owner, sm
 
 
 @guarantee("S4", "V4", "C14")
-def test_a_frozen_worker_keeps_custody_and_its_receipt_counts_when_it_thaws(owner, smtp, application, new_cluster):
+def test_a_frozen_worker_keeps_custody_and_its_receipt_counts_when_it_thaws(
+    owner, smtp, application, new_cluster
+):
     cluster = new_cluster(SENDONCE_LEASE_SECONDS="3")
     sprung = cluster.trap("intent", signal.SIGSTOP)
     cluster.start()
@@ -162,7 +165,9 @@ def test_custody_outlasts_its_process_while_a_child_lives_and_a_reused_id_is_not
     here = custody.this_process()
     job = new_application(owner).job
     # An earlier process that had this very process's id.
-    earlier = Process.objects.create(host=here.host, boot=here.boot, namespace=here.namespace, pid=here.pid, started="1")
+    earlier = Process.objects.create(
+        host=here.host, boot=here.boot, namespace=here.namespace, pid=here.pid, started="1"
+    )
     run = Run.objects.create(job=job, process=earlier, purpose="rehearsal")
     own = Run.objects.create(job=job, process=here, purpose="rehearsal")
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as browser:
@@ -185,5 +190,7 @@ def test_a_tenant_whose_server_hangs_does_not_hold_up_another(owner, stranger, s
         hanging.wait_for(3)
 
         with scope.entered(stranger.tenant_id):
-            wait_for_state(queued(stranger, new_application(stranger, new_mailbox(stranger, smtp))).job, "done")
+            wait_for_state(
+                queued(stranger, new_application(stranger, new_mailbox(stranger, smtp))).job, "done"
+            )
         assert (len(hanging.received), len(smtp.received), OrmQ.objects.count()) == (3, 1, 0)

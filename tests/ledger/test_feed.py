@@ -22,4 +22,7 @@ def test_an_event_that_commits_late_is_not_skipped(owner):
     may_commit.set()
     writer.result()
 
-    assert [(position, event.name) for position, event in first + feed.read(1, 10)] == [(1, "quick"), (2, "slow")]
+    assert [(position, event.name) for position, event in first + feed.read(1, 10)] == [
+        (1, "quick"),
+        (2, "slow"),
+    ]

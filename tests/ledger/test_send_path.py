@@ -49,7 +49,9 @@ def test_the_claim_and_the_intent_are_committed_before_the_server_has_the_messag
     smtp.waiting.wait(60)
 
     with as_owner() as outsider:
-        (intent,) = outsider.execute("SELECT tenant_id, job_id, run_id, inputs, to_jsonb(i)::text FROM ledger_intent i")
+        (intent,) = outsider.execute(
+            "SELECT tenant_id, job_id, run_id, inputs, to_jsonb(i)::text FROM ledger_intent i"
+        )
     assert intent[:3] == (job.tenant_id, job.id, now(job).run_id)
     assert {"profile_version", "material_generation", "documents"} <= intent[3].keys()
     assert "Please find" not in intent[4] and "hiring@" not in intent[4]
@@ -92,7 +94,8 @@ def test_an_intent_whose_commit_was_not_acknowledged_is_parked_unsent(smtp, job)
 
 @guarantee("C5", "C7")
 @pytest.mark.parametrize(
-    ("point", "fault"), [("claiming", cut_connection), ("claiming", lose_acknowledgement), ("authorised", cut_connection)]
+    ("point", "fault"),
+    [("claiming", cut_connection), ("claiming", lose_acknowledgement), ("authorised", cut_connection)],
 )
 def test_a_connection_lost_before_the_intent_committed_is_retried(smtp, job, point, fault):
     with at(point, fault):
@@ -140,7 +143,9 @@ def test_failures_before_the_intent_back_off_until_the_allowance_is_spent(owner,
 @guarantee("C7")
 def test_a_wrong_password_is_explained_and_mending_it_sends(owner):
     with SmtpServer(security="starttls", password="right") as server:
-        mailbox = accounts.connect(owner, "smtp", "a@agency.example", {**server.settings, "password": "wrong"})
+        mailbox = accounts.connect(
+            owner, "smtp", "a@agency.example", {**server.settings, "password": "wrong"}
+        )
         job = queued(owner, new_application(owner, mailbox)).job
         work()
         assert (now(job).state, Intent.objects.count()) == ("queued", 0)
@@ -210,7 +215,11 @@ def test_only_the_intents_own_run_and_content_can_settle(smtp, job):
     def attempt_to_settle():
         intent = Intent.objects.get()
         with jobs.rehearsing(job) as foreign:
-            for content, run in (("0" * 64, intent.run_id), (intent.content_hash, foreign.id), (intent.content_hash, new_id())):
+            for content, run in (
+                ("0" * 64, intent.run_id),
+                (intent.content_hash, foreign.id),
+                (intent.content_hash, new_id()),
+            ):
                 with pytest.raises(Refusal):
                     outcomes.record(job.id, content, RECEIPT, run)
         settled.append(now(job).state)
@@ -311,9 +320,13 @@ def test_a_554_in_the_middle_of_a_batch_holds_up_no_other(owner, smtp, mailbox):
 
 
 @guarantee("C18", "A8")
-def test_a_job_whose_gates_cannot_be_read_is_refused_and_holds_up_no_other(owner, smtp, mailbox, job, monkeypatch):
+def test_a_job_whose_gates_cannot_be_read_is_refused_and_holds_up_no_other(
+    owner, smtp, mailbox, job, monkeypatch
+):
     read = gates.read
-    monkeypatch.setattr(gates, "read", lambda one: sql.rows("SELECT 1 / 0") if one.id == job.id else read(one))
+    monkeypatch.setattr(
+        gates, "read", lambda one: sql.rows("SELECT 1 / 0") if one.id == job.id else read(one)
+    )
     behind = queued(owner, new_application(owner, mailbox)).job
     work()
     assert (now(job).state, job.code, now(behind).state) == ("blocked", "check_failed", "done")
@@ -340,4 +353,8 @@ def test_a_mailbox_keeps_to_its_concurrency(owner, smtp):
     for _ in range(6):
         queued(owner, new_application(owner, mailbox))
     taken = at_once([lambda: claims.claim_next(mailbox.id)] * 6)
-    assert Job.objects.filter(state="claimed").count() == sum(bool(claim and claim.granted) for claim in taken) == 2
+    assert (
+        Job.objects.filter(state="claimed").count()
+        == sum(bool(claim and claim.granted) for claim in taken)
+        == 2
+    )

@@ -8,7 +8,6 @@ from sendonce.ledger.calls import NotReady
 from sendonce.ledger.models import Intent, Job, Run
 from sendonce.openings import availability
 from sendonce.openings.vacancies import edit_opening
-from sendonce.refusals import Refusal
 from sendonce.tenants import scope
 from sendonce.tenants.models import Tenant
 from tests.factories import approved, new_application, new_mailbox, queued
@@ -46,7 +45,9 @@ def test_a_skip_while_the_opening_is_being_checked_stops_the_claim(owner, smtp, 
     edit_opening(owner, application.opening, url="http://127.0.0.1:9/careers/1")
     queued(owner, application)
     refresh = availability.refresh
-    monkeypatch.setattr(availability, "refresh", lambda opening: (refresh(opening), sending.skip(owner, application, "No")))
+    monkeypatch.setattr(
+        availability, "refresh", lambda opening: (refresh(opening), sending.skip(owner, application, "No"))
+    )
     work()
     assert (now(application.job).skipped, Run.objects.count(), smtp.attempts) == (True, 0, 0)
 
@@ -81,7 +82,10 @@ def test_a_request_from_before_a_skip_stays_dead_after_the_reset(owner, smtp, ap
 
 @guarantee("S2")
 def test_a_run_that_fails_does_not_bring_a_skipped_job_back(owner, smtp, application, job):
-    with at("claimed", lambda: sending.skip(owner, application, "No")), at("prepared", raising(NotReady("x", "Down."))):
+    with (
+        at("claimed", lambda: sending.skip(owner, application, "No")),
+        at("prepared", raising(NotReady("x", "Down."))),
+    ):
         work()
     skip_waits()
     work()
@@ -134,7 +138,10 @@ def test_a_pause_holds_its_own_work_until_it_is_lifted(owner, stranger, smtp, ma
 
     pause(True)
     work()
-    assert (len(smtp.received), now(job).state) == ({"mailbox": 2, "tenant": 1, "installation": 0}[what], "queued")
+    assert (len(smtp.received), now(job).state) == (
+        {"mailbox": 2, "tenant": 1, "installation": 0}[what],
+        "queued",
+    )
     pause(False)
     work()
     assert len(smtp.received) == 3

@@ -43,21 +43,28 @@ def test_verdicts_add_to_the_history_and_need_evidence(owner, doubt):
 
     assert list(Outcome.objects.values())[: len(before)] == before
     verdicts = Outcome.objects.filter(by=ops)
-    assert [(v.result, v.note.text) for v in verdicts] == [("unknown", "Asked the client"), ("done", "They have it")]
+    assert [(v.result, v.note.text) for v in verdicts] == [
+        ("unknown", "Asked the client"),
+        ("done", "They have it"),
+    ]
     assert code_of(verification.verify, ops, doubt, "not_sent", "Changed my mind") == "nothing_to_verify"
 
 
 @guarantee("V4")
 def test_not_sent_is_refused_while_the_run_may_still_act(owner, smtp, job):
     codes = []
-    with at("intent", lambda: codes.append(code_of(verification.verify, owner, job, "not_sent", "Not in the log"))):
+    with at(
+        "intent", lambda: codes.append(code_of(verification.verify, owner, job, "not_sent", "Not in the log"))
+    ):
         work()
     assert (codes, now(job).state) == (["custody_held"], "done")
 
 
 @guarantee("R1", "R5")
 @pytest.mark.parametrize("refusal", ["451", "554"])
-def test_a_refused_application_goes_again_only_when_a_person_starts_and_approves_it(owner, smtp, application, refusal):
+def test_a_refused_application_goes_again_only_when_a_person_starts_and_approves_it(
+    owner, smtp, application, refusal
+):
     smtp.fail(refusal)
     work()
     let_time_pass(timedelta(days=1))
@@ -75,7 +82,9 @@ def test_a_refused_application_goes_again_only_when_a_person_starts_and_approves
 
 @guarantee("V5", "C12")
 @pytest.mark.parametrize("point", [None, "claimed"])
-def test_a_receipt_after_not_sent_stops_the_successor_and_raises_an_incident(owner, smtp, application, doubt, point):
+def test_a_receipt_after_not_sent_stops_the_successor_and_raises_an_incident(
+    owner, smtp, application, doubt, point
+):
     verification.verify(owner, doubt, "not_sent", "Not in the log")
     successor = queued(owner, sending.retry(owner, application, "Again")).job
     if point:
@@ -125,4 +134,7 @@ def test_a_hard_bounce_reopens_an_application_and_the_address_can_be_corrected(o
     sending.send(owner, approved(owner, sending.retry(owner, application, "Corrected")))
     skip_waits()
     work()
-    assert [mail.recipients for mail in smtp.received] == [["hiring@employer.example"], ["right@employer.example"]]
+    assert [mail.recipients for mail in smtp.received] == [
+        ["hiring@employer.example"],
+        ["right@employer.example"],
+    ]

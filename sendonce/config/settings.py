@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "sendonce.providers",
     "sendonce.candidates",
     "sendonce.openings",
+    "sendonce.imports",
     "sendonce.applications",
     "sendonce.boards",
     "sendonce.webforms",

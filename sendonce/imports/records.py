@@ -77,6 +77,9 @@ CLOSED = {
     "archived",
     "expired",
 }
+SHIFTED = (
+    "The row has more cells than the header. Put quotation marks around values that contain the separator."
+)
 
 
 class LeftOut(Exception):
@@ -101,8 +104,10 @@ class Role:
 
 @dataclass
 class Record:
-    person: Person | None = None
-    role: Role | None = None
+    """Each kind of import fills its own parts."""
+
+    person: Person = field(default_factory=lambda: Person([], {}))
+    role: Role = field(default_factory=lambda: Role([], {}))
     sent_on: date | None = None
     sent_by: str = ""
     warnings: list[str] = field(default_factory=list)

@@ -158,7 +158,7 @@ NO_TABLE = {
     "cut off": (as_xlsx(TABLE)[:-100], "damaged"),
     "entities": (with_parts(as_xlsx([]), {SHEET: '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'}), "damaged"),
     "nested": (with_parts(as_xlsx([]), {SHEET: "<a>" * 99 + "</a>" * 99}), "damaged"),
-    "wide": (as_csv([["Name"] * 1001]), "1,000 columns"),
+    "wide": (as_csv([["Name"] * 501]), "500 columns"),
     "endless line": (b"x" * 2_000_000, "longer than"),
 }
 

@@ -107,5 +107,5 @@ def test_any_row_gives_a_record_or_a_reason_and_neither_quotes_it(kind, data):
     else:
         assert "QQ" not in str(record.warnings)
         assert all(
-            text.strip() and "\0" not in text for text in (record.person or record.role).fields.values()
+            text.strip() and "\0" not in text for text in (record.person.fields | record.role.fields).values()
         )

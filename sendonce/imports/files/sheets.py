@@ -9,7 +9,7 @@ from sendonce.refusals import Invalid
 MEGABYTE = 1024 * 1024
 MAX_BYTES = 50 * MEGABYTE
 MAX_ROWS = 200_000
-MAX_COLUMNS = 1_000
+MAX_COLUMNS = 500
 # The csv module's own limit, and four times what a spreadsheet's cell can hold.
 MAX_CELL = 131_072
 # Stands for a formula whose result was not saved, which must not pass for an empty cell.

@@ -1,0 +1,48 @@
+"""A row on its way into the workspace, and the memory of rows that went in before."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from uuid import UUID
+
+from sendonce.imports.models import Imprint
+from sendonce.imports.records import Record
+from sendonce.ledger import sql
+from sendonce.tenants import scope
+from sendonce.tenants.models import Tenant
+
+
+class Result(Enum):
+    CREATED = auto()
+    UPDATED = auto()
+    UNCHANGED = auto()
+    REJECTED = auto()
+
+
+@dataclass
+class Entry:
+    number: int
+    # How many earlier rows of the file said the same.
+    repeat: int
+    record: Record = field(default_factory=Record)
+    result: Result = Result.UNCHANGED
+
+    def reject(self, reason: str) -> None:
+        self.result, self.record.warnings = Result.REJECTED, [reason]
+
+
+def imprint(tenant: Tenant, *said: object) -> UUID:
+    """What goes into it must never change, or every earlier import could be made again."""
+    return UUID(tenant.keyed_hash(ascii(("imprint", *said)))[:32])
+
+
+def targets(imprints: Collection[UUID]) -> dict[UUID, UUID]:
+    return dict(Imprint.objects.filter(pk__in=imprints).values_list("id", "target"))
+
+
+def remember(imprints: Mapping[UUID, UUID]) -> None:
+    sql.rows(
+        "INSERT INTO imports_imprint (tenant_id, id, target) SELECT %s, * FROM unnest(%s::uuid[], %s::uuid[]) "
+        "ON CONFLICT (id) DO UPDATE SET target = excluded.target RETURNING NULL",
+        *(scope.current(), list(imprints), list(imprints.values())),
+    )

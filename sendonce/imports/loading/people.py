@@ -1,0 +1,132 @@
+"""Rows into candidates and opt-outs.
+
+`Roster` says whom a detail identifies. A file is less careful than a person at a form, though: colleagues
+share a switchboard and two systems share an id. So a name can cast doubt on a match here, and never make one.
+"""
+
+import re
+
+from sendonce.candidates.bulk import Roster
+from sendonce.candidates.contacts import Detail, Kind
+from sendonce.candidates.models import Candidate
+from sendonce.imports.loading.entries import Entry, Result, imprint, remember, targets
+from sendonce.imports.records import LeftOut, Record
+from sendonce.pages.folding import fold
+from sendonce.tenants.models import Actor
+
+
+def roster_for(by: Actor, entries: list[Entry]) -> Roster:
+    return Roster(by, [detail for entry in entries for detail in entry.record.person.details])
+
+
+def load_candidates(by: Actor, entries: list[Entry]) -> None:
+    imprints = {}
+    for entry in entries:
+        person = entry.record.person
+        said = sorted(d.identity for d in person.details), sorted(person.fields.items())
+        imprints[entry.number] = imprint(by.tenant, "candidate", *said, person.opted_out, entry.repeat)
+    before = targets(imprints.values())
+    # Someone who was erased since comes back if they are imported again.
+    present = Candidate.objects.filter(pk__in=before.values(), erased_at=None).order_by()
+    earlier = set(present.values_list("pk", flat=True))
+    fresh = [entry for entry in entries if before.get(imprints[entry.number]) not in earlier]
+    roster, made = roster_for(by, fresh), {}
+    for entry in fresh:
+        try:
+            candidate, entry.result = place(roster, entry.record, overwrite=True)
+        except LeftOut as reason:
+            entry.reject(str(reason))
+            continue
+        made[imprints[entry.number]] = candidate.id
+        if entry.record.person.opted_out and roster.opt_out(candidate) and entry.result == Result.UNCHANGED:
+            entry.result = Result.UPDATED
+    roster.save()
+    remember(made)
+
+
+def load_opt_outs(by: Actor, entries: list[Entry]) -> None:
+    roster = roster_for(by, entries)
+    for entry in entries:
+        details = list(filter(roster.directory.identifies, entry.record.person.details))
+        if not details:
+            entry.reject("The row has only your agency's own address, which identifies nobody.")
+        for candidate in {one for detail in details for one in roster.holders(detail)}:
+            if roster.opt_out(candidate):
+                entry.result = Result.UPDATED
+        if unknown := [detail for detail in details if not roster.holders(detail)]:
+            roster.opt_out(roster.add_stranger(unknown))
+            entry.result = Result.CREATED if unknown == details else Result.UPDATED
+    roster.save()
+
+
+def place(roster: Roster, record: Record, *, overwrite: bool) -> tuple[Candidate, Result]:
+    """The row's candidate, added or brought up to date. Without `overwrite`, only blanks are filled."""
+    fields, name = dict(record.person.fields), record.person.fields.get("name", "")
+    details = _without_shared_numbers(roster, record, name)
+    found = sorted({one for detail in details for one in roster.holders(detail)}, key=lambda one: one.id)
+    known, erased = [one for one in found if not one.erased_at], [one for one in found if one.erased_at]
+    if len(known) > 1:
+        raise LeftOut("Its details belong to different candidates. Merge them, or correct the row.")
+    if not overwrite and not any(map(roster.directory.identifies, details)):
+        raise LeftOut("The row has no address, number or id of the candidate's own.")
+    if not known:
+        return roster.add(
+            {"name": name or _stand_in_name(details), **fields}, details, erased
+        ), Result.CREATED
+    candidate = known[0]
+    if name and not _words(name) & _words(candidate.name) and not _has_stand_in_name(candidate):
+        matching = {detail.kind for detail in details if candidate in roster.holders(detail)}
+        if matching == {Kind.EXTERNAL}:
+            raise LeftOut(
+                "Its external id belongs to a candidate with another name and other contact details."
+            )
+        if Kind.EXTERNAL not in matching:
+            record.warnings.append(
+                "A candidate with another name has its contact details, and kept their name."
+            )
+            overwrite = False
+    if not overwrite:
+        fields = {column: value for column, value in fields.items() if not getattr(candidate, column)}
+    return candidate, Result.UPDATED if roster.extend(
+        candidate, fields, details, erased
+    ) else Result.UNCHANGED
+
+
+def _without_shared_numbers(roster: Roster, record: Record, name: str) -> list[Detail]:
+    details = record.person.details
+    certain = {one for detail in details if detail.kind != Kind.PHONE for one in roster.holders(detail)}
+
+    def is_anothers(detail: Detail) -> bool:
+        holders = roster.holders(detail)
+        return not certain.intersection(holders) and any(_differ(name, one) for one in holders)
+
+    own = [detail for detail in details if detail.kind != Kind.PHONE or not is_anothers(detail)]
+    if len(own) < len(details):
+        record.warnings.append(
+            "A candidate with another name has its phone number, which was left out. "
+            "Merge the two if they are one person."
+        )
+    return own
+
+
+def _differ(name: str, candidate: Candidate) -> bool:
+    """Not for "Z. Sample" and "Zoë Sample, PhD", nor where a name is unknown."""
+    shorter, longer = sorted((_words(name), _words(candidate.name)), key=lambda words: len("".join(words)))
+    same = all(any(other.startswith(word) for other in longer) for word in shorter)
+    return not same and not _has_stand_in_name(candidate)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\s,.()-]+", fold(name)))
+
+
+def _stand_in_name(details: list[Detail]) -> str:
+    """A past application must count even if its row gives only an address."""
+    for detail in details:
+        if detail.kind == Kind.EMAIL:
+            return detail.value[:200]
+    raise LeftOut("No candidate has these details, and the row has no name. Import the candidates first.")
+
+
+def _has_stand_in_name(candidate: Candidate) -> bool:
+    return candidate.name == candidate.email

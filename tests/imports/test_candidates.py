@@ -1,0 +1,212 @@
+import pytest
+from django.db import transaction
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from sendonce.candidates import erasure, people
+from sendonce.candidates.bulk import Roster
+from sendonce.candidates.merging import merge_candidates
+from sendonce.candidates.models import Candidate, Contact
+from sendonce.candidates.profiles import read
+from sendonce.imports import work
+from sendonce.ledger import locks
+from sendonce.ledger.models import Event
+from sendonce.refusals import Refusal
+from sendonce.tenants import scope
+from tests.imports.files import case
+from tests.imports.importing import counts, holds_a_file, imported, listed, reasons, stored
+
+
+@pytest.fixture(params=[500, 1], ids=["one batch", "a batch a row"])
+def any_batches(request, monkeypatch):
+    monkeypatch.setattr(work, "BATCH_ROWS", dict.fromkeys(work.BATCH_ROWS, request.param))
+
+
+def erase(candidate):
+    with locks.changing(candidate.id):
+        erasure.erase_details(candidate)
+
+
+def test_linkedin_gives_two_candidates_and_google_knows_one_of_them_again(owner):
+    run = imported(owner, case("linkedin.csv"))
+    assert (counts(run), reasons(run), run.source) == ((2, 0, 0, 1), {7: "The row has no name."}, "LinkedIn")
+    assert [(one.name, one.emails) for one in listed()] == [
+        ("Zoë Sample, PhD", ["zoe@mail.example"]),
+        ("Li Sample", []),
+    ]
+    assert counts(imported(owner, case("google-contacts.csv"))) == (0, 1, 0, 0)
+    zoe, _ = listed()
+    assert zoe.emails == ["zoe@mail.example", "z.sample@acme.example"]
+    assert (zoe.phones, zoe.linkedin_url) == (["+442079460001"], "https://www.linkedin.com/in/zoe-sample")
+    assert zoe.profile_version == 2
+
+
+def test_outlooks_title_is_not_the_job_title(owner):
+    assert counts(imported(owner, case("outlook-windows.csv"))) == (1, 0, 0, 0)
+    [one] = listed()
+    assert (one.name, one.job_title, one.email) == ("Jürgen Müster", "Entwickler", "juergen@mail.example")
+
+
+def test_bullhorn_brings_its_opt_out_and_no_unmapped_column(owner):
+    assert counts(imported(owner, case("bullhorn.csv"))) == (1, 0, 0, 0)
+    [sam] = listed()
+    assert sam.opted_out_at
+    assert (sam.external_id, sam.phones, len(sam.emails)) == ("c-1", ["(202) 555-0101"], 2)
+    everything = str(stored())
+    assert "sam@acme.example" in everything
+    assert "000-00-0000" not in everything
+    assert "Undisclosed" not in everything
+    assert not holds_a_file()
+
+
+def test_importing_twice_changes_nothing(owner, any_batches):
+    content = (
+        "Name,Email,Job title\n"
+        "Sam Sample,sam@mail.example,Nurse\n"
+        "Sam Sample,SAM@mail.example,Midwife\n"
+        "Li Sample,,\n"
+        "Li Sample,,\n"
+    )
+    assert counts(imported(owner, content)) == (3, 1, 0, 0)
+    sam, li, other_li = listed()
+    people.edit_candidate(owner, sam, job_title="Matron")
+    merge_candidates(owner, li, other_li)
+    bookkeeping = ["imports_import", "ledger_event", "ledger_feedentry", "ledger_chore"]
+    before, events = (
+        stored(leaving_out=bookkeeping),
+        Event.objects.exclude(name__startswith="import.").count(),
+    )
+    assert counts(imported(owner, content)) == (0, 0, 4, 0)
+    assert stored(leaving_out=bookkeeping) == before
+    assert Event.objects.exclude(name__startswith="import.").count() == events
+
+
+def test_an_import_clears_nothing(owner):
+    sam = people.add_candidate(owner, "Sam Sample", emails=["sam@mail.example"], job_title="Nurse")
+    people.opt_out(owner, sam)
+    run = imported(owner, "Name,Email,Job title,Opted out\nSam Sample,sam@mail.example,,FALSE\n")
+    assert counts(run) == (0, 0, 1, 0)
+    [sam] = listed()
+    assert (bool(sam.opted_out_at), sam.job_title, sam.profile_version) == (True, "Nurse", 1)
+
+
+def test_an_opt_out_reaches_the_known_and_holds_for_whoever_is_added_later(owner, any_batches):
+    people.add_candidate(owner, "Sam", emails=["sam@mail.example"])
+    content = "sam@mail.example\nli@mail.example\nZoe@mail.example\nli@mail.example\n"
+    assert counts(imported(owner, content, "opt_outs")) == (2, 1, 1, 0)
+    assert [one.name for one in listed()] == ["Sam"]
+    assert "li@mail.example" not in str(stored())
+    people.add_candidate(owner, "Li", emails=["li@mail.example"])
+    imported(owner, "Name,Email\nZoë,zoe@mail.example\nKim,kim@mail.example\n")
+    assert {one.name for one in listed() if one.opted_out_at} == {"Sam", "Li", "Zoë"}
+    assert counts(imported(owner, content, "opt_outs")) == (0, 0, 4, 0)
+
+
+def test_a_row_that_joins_a_candidate_to_an_opted_out_stranger_opts_them_out(owner, any_batches):
+    imported(owner, "Phone\n+44 20 7946 0001\n", "opt_outs")
+    content = (
+        "Name,Email,Phone\nSam,sam@mail.example,\nSam,sam@mail.example,020 7946 0001\nSam,,+442079460001\n"
+    )
+    assert counts(imported(owner, content))[0] == 1
+    [sam] = listed()
+    assert sam.opted_out_at
+
+
+def test_someone_erased_comes_back_as_themselves(owner):
+    imported(owner, case("bullhorn.csv"))
+    [sam] = listed()
+    erase(sam)
+    assert "sam@" not in str(stored()).lower()
+    assert counts(imported(owner, case("bullhorn.csv"))) == (1, 0, 0, 0)
+    [back] = listed()
+    assert (back.id, back.name, back.opted_out_at) == (sam.id, "Sam Sample", sam.opted_out_at)
+    assert back.emails == ["sam@mail.example", "sam@acme.example"]
+
+
+def test_a_doubtful_match_is_reported_and_never_overwrites_a_person(owner, any_batches):
+    run = imported(
+        owner,
+        "Name,Email,Work phone,External id\n"
+        "Sam Sample,sam@mail.example,+44 20 7946 0001,7\n"
+        "Li Sample,li@mail.example,+44 20 7946 0001,\n"
+        "Kim Other,kim@mail.example,,7\n"
+        "Jo Other,sam@mail.example,,\n"
+        "Sam Sample,li@mail.example,,7\n"
+        "Sample, Zoë,zoe@mail.example,,8\n",
+    )
+    assert counts(run) == (2, 0, 1, 3)
+    assert [(one.name, one.emails, one.phones) for one in listed()] == [
+        ("Sam Sample", ["sam@mail.example"], ["+442079460001"]),
+        ("Li Sample", ["li@mail.example"], []),
+    ]
+    causes = ["its phone number", "external id", "kept their name", "different candidates", "more cells"]
+    assert all(cause in reasons(run)[row] for row, cause in enumerate(causes, 3))
+
+
+def test_the_agencys_own_address_matches_nobody(owner):
+    content = f"Name,Email\nSam,{owner.user.email}\nLi,{owner.user.email}\n"
+    assert counts(imported(owner, content)) == (2, 0, 0, 0)
+    assert counts(imported(owner, content)) == (0, 0, 2, 0)
+    assert counts(imported(owner, content, "opt_outs")) == (0, 0, 0, 2)
+
+
+@pytest.mark.guarantee("P6")
+def test_one_tenants_import_says_nothing_of_anothers(owner, stranger):
+    imported(owner, case("bullhorn.csv"))
+    with scope.entered(stranger.tenant_id):
+        assert counts(imported(stranger, "Name,Email\nSam Sample,sam@mail.example\n")) == (1, 0, 0, 0)
+        assert not listed()[0].opted_out_at
+
+
+contacts = st.fixed_dictionaries(
+    {
+        "emails": st.lists(
+            st.sampled_from(["a@mail.example", "A@mail.example", "b@mail.example"]), max_size=1
+        ),
+        "phones": st.lists(
+            st.sampled_from(["+44 20 7946 0001", "020 7946 0001", "+91 20 7946 0001"]), max_size=1
+        ),
+        "external_id": st.sampled_from(["", "", "1"]),
+    }
+)
+
+
+@settings(
+    derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+@given(rows=st.lists(contacts, max_size=5))
+def test_a_batch_adds_the_same_people_as_adding_them_one_by_one(owner, rows):
+    def one_by_one():
+        for row in rows:
+            try:
+                people.add_candidate(owner, "Sam", **row)
+            except Refusal:
+                continue
+
+    def as_a_batch():
+        details = [read(row, "").details for row in rows]
+        roster = Roster(owner, [detail for some in details for detail in some])
+        for some in details:
+            if not any(map(roster.holders, some)):
+                roster.add({"name": "Sam"}, some, [])
+        roster.save()
+
+    def result_of(adding):
+        with locks.changing_tenant(), transaction.atomic():
+            adding()
+            result = [
+                list(
+                    Candidate.objects.order_by("id").values_list(
+                        "email", "external_id", "profile_version", "search"
+                    )
+                ),
+                list(
+                    Contact.objects.values_list(
+                        "value", "digest", "national_digest", "identifying", "current"
+                    )
+                ),
+            ]
+            transaction.set_rollback(True)
+        return result
+
+    assert result_of(as_a_batch) == result_of(one_by_one)

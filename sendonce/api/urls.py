@@ -8,6 +8,7 @@ from sendonce.api import (
     boards,
     candidates,
     hand_overs,
+    imports,
     inbound,
     jobs,
     messages,
@@ -24,6 +25,7 @@ router.register("applications", hand_overs.HandOvers, "application-form")
 router.register("boards", boards.Boards, "board")
 router.register("messages", messages.Messages, "message")
 router.register("openings", availability.Checks, "opening-availability")
+router.register("imports", imports.Imports, "import")
 router.register("inbound-mail", inbound.InboundMails, "inbound-mail")
 router.register("jobs", jobs.Jobs, "job")
 router.register("openings", openings.Openings, "opening")

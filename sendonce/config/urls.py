@@ -9,6 +9,7 @@ urlpatterns = [
     path("api/v1/", include("sendonce.api.urls")),
     path("accounts/", include("allauth.urls")),
     path("candidates/", include("sendonce.candidates.urls")),
+    path("imports/", include("sendonce.imports.urls")),
     path("openings/", include("sendonce.openings.urls")),
     path("", include("sendonce.boards.urls")),
     path("", include("sendonce.webforms.urls")),

@@ -141,7 +141,7 @@ class Evidence:
             raise Invalid(
                 "date_order",
                 f"Dates such as {self.doubt} could be {choices}, and the file does not settle it. "
-                "Say which order it uses.",
+                "Import it again and choose the order of dates (in the API, date_order).",
                 "ambiguous_dates",
             )
         return answer or min(self.possible, default="")

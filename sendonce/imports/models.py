@@ -54,6 +54,12 @@ class Import(TenantModel):
         return reverse("imports:detail", args=[self.pk])
 
     @property
+    def label(self) -> str:
+        if self.dry_run and self.state in (self.State.RUNNING, self.State.DONE):
+            return "Checked" if self.state == self.State.DONE else "Checking"
+        return self.get_state_display()
+
+    @property
     def mapping(self) -> dict[str, str]:
         return dict(self.columns)
 

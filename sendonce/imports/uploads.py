@@ -32,6 +32,10 @@ class Sample(NamedTuple):
     def of(cls, run: Import) -> "Sample":
         return cls(*unseal(run.sample))
 
+    def column(self, header: str) -> list[str]:
+        place = self.headers.index(header)
+        return [row[place] if place < len(row) else "" for row in self.rows]
+
 
 def store(run: Import, file: IO[bytes]) -> None:
     file.seek(0)

@@ -18,6 +18,7 @@ from sendonce.imports import runs, uploads
 from sendonce.imports.dates import Evidence
 from sendonce.imports.fields import Kind
 from sendonce.imports.files.tables import Table
+from sendonce.imports.loading.applications import load_applications
 from sendonce.imports.loading.entries import Entry, Result
 from sendonce.imports.loading.openings import load_openings
 from sendonce.imports.loading.people import load_candidates, load_opt_outs
@@ -34,6 +35,7 @@ LOADERS = {
     Kind.CANDIDATES: load_candidates,
     Kind.OPT_OUTS: load_opt_outs,
     Kind.OPENINGS: load_openings,
+    Kind.APPLICATIONS: load_applications,
 }
 # The tenant's sending waits for each batch, so a batch takes a fraction of a second.
 BATCH_ROWS = {Kind.CANDIDATES: 500, Kind.OPT_OUTS: 500, Kind.OPENINGS: 25, Kind.APPLICATIONS: 25}

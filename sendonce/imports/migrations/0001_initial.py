@@ -2,10 +2,11 @@
 
 import django.db.models.deletion
 import django.db.models.functions.datetime
+from django.db import migrations, models
+
 import sendonce.tenants.models
 import sendonce.tenants.scope
 import sendonce.tenants.secrets
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):

@@ -35,6 +35,7 @@ Without DATABASE_URL, Sendonce runs its own PostgreSQL in SENDONCE_DATA_DIR.
 NEEDS_NO_DATABASE = {
     "--version",
     "collectstatic",
+    "demo-mail",
     "diffsettings",
     "drill",
     "findstatic",
@@ -88,6 +89,7 @@ def _django(command: str, arguments: list[str]) -> None:
 @contextmanager
 def _database() -> Iterator[None]:
     environment.secret_key()  # Refuse before a database is created for nothing.
+    environment.public_url()
     if os.environ.get("DATABASE_URL"):
         yield
         return

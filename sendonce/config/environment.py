@@ -1,10 +1,14 @@
 """What the environment says about this installation. Readable before Django is set up."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import dj_database_url
 
 SHORTEST_PRODUCTION_KEY = 50
 
@@ -26,6 +30,34 @@ def number(name: str, default: int, least: int = 1) -> int:
     if not (text.isascii() and text.isdigit() and int(text) >= least):
         raise SetupError(f"{name} is {text!r}. It must be a whole number, {least} or more.")
     return int(text)
+
+
+def public_url() -> str:
+    """Where people reach this installation. Links in emails start with it."""
+    url = os.environ.get("SENDONCE_URL", "").rstrip("/")
+    if production() and not url.startswith("https://"):
+        raise SetupError(
+            "In production, set SENDONCE_URL to the public address: https://sendonce.example.com"
+        )
+    if url and not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", url, re.ASCII):
+        raise SetupError(f"SENDONCE_URL is {url!r}. Give a scheme, a host and perhaps a port, with no path.")
+    return url or "http://127.0.0.1:8000"
+
+
+def database() -> dict[str, Any]:
+    """Django's settings for DATABASE_URL. The `sendonce` command sets it for the embedded database."""
+    url = os.environ.get("DATABASE_URL") or "postgresql:///sendonce"
+    with suppress(ValueError):
+        if (
+            url.startswith(("postgres://", "postgresql://"))
+            and (parsed := dj_database_url.parse(url))["NAME"]
+        ):
+            return dict(parsed)
+    # The URL holds a password, so it is not repeated.
+    raise SetupError(
+        "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+        "with special characters percent-encoded."
+    )
 
 
 def demo_port() -> int:

@@ -2,8 +2,9 @@
 
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import dj_database_url
+from django.http.request import split_domain_port
 
 from sendonce.config import environment
 from sendonce.tenants.keying import derive
@@ -19,21 +20,37 @@ def _listed(name: str) -> list[str]:
 SENDONCE_SECRET_KEYS = [environment.secret_key(), *_listed("SENDONCE_OLD_SECRET_KEYS")]
 SECRET_KEY, *SECRET_KEY_FALLBACKS = (derive(key, "signing").hex() for key in SENDONCE_SECRET_KEYS)
 
-SENDONCE_URL = os.environ.get("SENDONCE_URL", "http://127.0.0.1:8000").rstrip("/")
+SENDONCE_URL = environment.public_url()
 SENDONCE_OUTBOUND_HOSTS = _listed("SENDONCE_OUTBOUND_HOSTS")
 # Names that stand for the demo's own servers, and their ports on 127.0.0.1.
 SENDONCE_DEMO_HOSTS = {"mail.demo.invalid": port} if (port := environment.demo_port()) else {}
 SENDONCE_DATA_DIR = environment.data_dir()
 SENDONCE_HOST = os.environ.get("SENDONCE_HOST", "")
 SENDONCE_LEASE_SECONDS = float(os.environ.get("SENDONCE_LEASE_SECONDS", "30"))
-SENDONCE_SEND_PROCESSES = int(os.environ.get("SENDONCE_SEND_PROCESSES", "2"))
-SENDONCE_SEND_THREADS = int(os.environ.get("SENDONCE_SEND_THREADS", "32"))
+SENDONCE_SEND_PROCESSES = environment.number("SENDONCE_SEND_PROCESSES", 2)
+SENDONCE_SEND_THREADS = environment.number("SENDONCE_SEND_THREADS", 32)
+SENDONCE_METRICS_TOKEN = os.environ.get("SENDONCE_METRICS_TOKEN", "")
 
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 ROOT_URLCONF = "sendonce.config.urls"
+ALLOWED_HOSTS = [split_domain_port(urlsplit(SENDONCE_URL).netloc)[0]]
+CSRF_TRUSTED_ORIGINS = [SENDONCE_URL]
+# A reviewed batch posts a few fields for each of its 500 applications.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2500
+
+if environment.production():
+    # Gunicorn speaks plain HTTP, so a proxy that ends TLS stands in front of it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    ALLAUTH_TRUSTED_PROXY_COUNT = environment.number("SENDONCE_PROXIES", 1)
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+else:
+    ALLOWED_HOSTS += ["127.0.0.1", "localhost"]
 
 INSTALLED_APPS = [
+    # First, because its `migrate` extends that of the tenants.
+    "sendonce.operations",
     "sendonce.tenants",
     "sendonce.pages",
     "sendonce.ledger",
@@ -62,9 +79,14 @@ INSTALLED_APPS = [
     "django_q",
     "pgtrigger",
 ]
+if SENDONCE_DEMO_HOSTS:
+    INSTALLED_APPS.append("sendonce.demo")
 
 MIDDLEWARE = [
+    "sendonce.config.middleware.content_security_policy",
+    "sendonce.config.middleware.probes",
     "django.middleware.security.SecurityMiddleware",
+    "sendonce.config.middleware.size_limit",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -92,7 +114,7 @@ TEMPLATES = [
     }
 ]
 
-_database = dj_database_url.parse(os.environ.get("DATABASE_URL") or "postgres:///sendonce")
+_database = environment.database()
 DATABASES = {
     "default": {
         **_database,
@@ -107,7 +129,7 @@ DATABASES = {
             **_database.get("OPTIONS", {}),
             "pool": {
                 "min_size": 1,
-                "max_size": int(os.environ.get("SENDONCE_DATABASE_CONNECTIONS", "8")),
+                "max_size": environment.number("SENDONCE_DATABASE_CONNECTIONS", 8),
                 "timeout": 15,
                 "max_idle": 30,
                 # Give up soon and start afresh on the next request, in place of an ever longer back-off.
@@ -163,3 +185,24 @@ LANGUAGE_CODE = "en-gb"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "json": {
+            "()": "sendonce.operations.logs.JsonFormatter",
+            "quoting": os.environ.get("SENDONCE_LOG_ERROR_TEXT") == "1",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "sendonce": {"level": "INFO"},
+        # Django's own handlers would mail errors to the admins, with the request's contents.
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        # django-q2 adds a handler of its own unless it finds one.
+        "django-q": {"handlers": ["stderr"], "propagate": False},
+    },
+}

@@ -9,8 +9,10 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -40,6 +42,7 @@ class Role:
     """One child process. It stays in our process group, so that killing the group leaves nothing behind."""
 
     arguments: list[str]
+    stop_signal: int = signal.SIGTERM
     process: subprocess.Popen[bytes] | None = None
     started_at: float = 0
     pause: float = 0.5
@@ -53,7 +56,7 @@ class Role:
             [sys.executable, "-P", "-m", "sendonce", *self.arguments],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), "PYTHONUNBUFFERED": "1"},
             stdin=subprocess.DEVNULL,
-            preexec_fn=_stop_with_parent,
+            preexec_fn=partial(_stop_with_parent, self.stop_signal),
         )
         self.started_at = time.monotonic()
         return self.process
@@ -93,9 +96,15 @@ class Supervisor:
         if process.wait() and not self.stopping:
             raise SetupError(f"'{arguments[0]}' failed; its message is above.")
 
-    def add(self, *arguments: str) -> Role:
-        self.roles.append(Role(list(arguments)))
+    def add(self, *arguments: str, stop_signal: int = signal.SIGTERM) -> Role:
+        self.roles.append(Role(list(arguments), stop_signal))
         return self.roles[-1]
+
+    def wait_for(self, role: Role, is_ready: Callable[[], bool]) -> None:
+        while not (self.stopping or is_ready()):
+            if role.process and not role.running():
+                raise SetupError(f"'{role.arguments[0]}' did not start; its message is above.")
+            self.tend()
 
     def tend(self) -> None:
         """Start whatever should be running and is not."""
@@ -112,7 +121,7 @@ class Supervisor:
             if not role.process:
                 continue
             family = _descendants(role.process.pid) if role.running() else []
-            role.process.terminate()
+            role.process.send_signal(role.stop_signal)
             while role.running():
                 self._tend_database()  # A worker that holds a receipt waits for the database.
                 time.sleep(0.05)
@@ -128,6 +137,7 @@ def run(options: argparse.Namespace) -> None:
     if options.demo and environment.production():
         raise SetupError("The demo cannot be turned on in production.")
     environment.secret_key()
+    environment.public_url()
     _require_free(options.port)
     url = f"http://{HOST}:{options.port}"
     os.environ.setdefault("SENDONCE_URL", url)
@@ -139,18 +149,33 @@ def run(options: argparse.Namespace) -> None:
             supervisor.database = embedded.Server(environment.data_dir())
         stack.callback(supervisor.stop)
         supervisor.complete("migrate", "--no-input", "--verbosity=0")
+        if options.demo:
+            _start_demo(supervisor, options)
         if not options.no_worker:
             supervisor.add("worker")
         server = supervisor.add("web", f"--host={HOST}", f"--port={options.port}")
-        while not (supervisor.stopping or _answers(options.port)):
-            if server.process and not server.running():
-                raise SetupError("The web server did not start; its message is above.")
-            supervisor.tend()
+        supervisor.wait_for(server, partial(_answers, options.port))
         if not supervisor.stopping:
-            _say(f"Sendonce is running at {url}/\nPress Ctrl-C to stop.")
+            inbox = f"What it sends arrives at {url}/demo/inbox/\n" if options.demo else ""
+            _say(f"Sendonce is running at {url}/\n{inbox}Press Ctrl-C to stop.")
         while not supervisor.stopping:
             supervisor.tend()
         _say("Stopping. Calls in flight are finished first.")
+
+
+def _start_demo(supervisor: Supervisor, options: argparse.Namespace) -> None:
+    with socket.create_server((HOST, 0)) as spare:
+        port = spare.getsockname()[1]
+    os.environ["SENDONCE_DEMO_PORT"] = str(port)
+    supervisor.wait_for(supervisor.add("demo-mail", stop_signal=signal.SIGHUP), partial(_listens, port))
+    supervisor.complete("demo-seed")
+    if options.no_worker:
+        _say(f"A worker reaches the demo's mail server with: SENDONCE_DEMO_PORT={port} sendonce worker")
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
 
 
 def _require_free(port: int) -> None:
@@ -182,10 +207,10 @@ def _descendants(pid: int) -> list[psutil.Process]:
     return []
 
 
-def _stop_with_parent() -> None:
+def _stop_with_parent(number: int) -> None:
     """If the supervisor alone is killed, its children stop instead of keeping the port."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, number)
 
 
 def _say(message: str) -> None:

@@ -1,10 +1,13 @@
+from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 
-from sendonce.config import health
+from sendonce.operations import health, metrics
 
 urlpatterns = [
     path("healthz", health.alive, name="healthz"),
+    path("readyz", health.ready, name="readyz"),
+    path("metrics", metrics.show, name="metrics"),
     path("admin/", admin.site.urls),
     path("api/v1/", include("sendonce.api.urls")),
     path("accounts/", include("allauth.urls")),
@@ -17,3 +20,5 @@ urlpatterns = [
     path("", include("sendonce.teams.urls")),
     path("", include("sendonce.providers.urls")),
 ]
+if settings.SENDONCE_DEMO_HOSTS:
+    urlpatterns.append(path("demo/", include("sendonce.demo.urls")))

@@ -27,6 +27,7 @@ MAIN = [
     Entry("Interviews", "interviews:list", "calendar"),
     Entry("Paid steps", "paid:list", "card"),
     Entry("Imports", "imports:list", "upload"),
+    Entry("Demo inbox", "demo:inbox", "mail"),
 ]
 CONSOLE = Entry("Console", "admin:index", "shield", "verify")
 SETTINGS = [

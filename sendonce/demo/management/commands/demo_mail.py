@@ -1,0 +1,14 @@
+import asyncio
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from sendonce.demo import mailserver
+
+
+class Command(BaseCommand):
+    help = "Runs the demo's mail server. `sendonce up --demo` starts it."
+    requires_system_checks = ()
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        asyncio.run(mailserver.serve())

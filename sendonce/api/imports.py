@@ -27,6 +27,11 @@ class RemarkSerializer(serializers.ModelSerializer[Remark]):
         fields = ("row", "reason", "rejected")
 
 
+class RowReason(serializers.Serializer[Remark]):
+    row = serializers.IntegerField(help_text="As a spreadsheet numbers it.")
+    reason = serializers.CharField()
+
+
 class ImportSummarySerializer(serializers.ModelSerializer[Import]):
     mapping = serializers.DictField(child=serializers.CharField(), help_text="From a header to its field.")
     total = serializers.IntegerField(
@@ -54,8 +59,8 @@ class ImportSummarySerializer(serializers.ModelSerializer[Import]):
 
 
 class ImportSerializer(ImportSummarySerializer):
-    rejected = RemarkSerializer(many=True, help_text=f"The first {REMARKS_INLINE:,} rows that were left out.")
-    warnings = RemarkSerializer(many=True, help_text="Likewise, rows that were imported with a remark.")
+    rejected = RowReason(many=True, help_text=f"The first {REMARKS_INLINE:,} rows that were left out.")
+    warnings = RowReason(many=True, help_text="Likewise, rows that were imported with a remark.")
 
     class Meta(ImportSummarySerializer.Meta):
         fields = (*ImportSummarySerializer.Meta.fields, "rejected", "warnings")
@@ -132,5 +137,6 @@ class Imports(Readable[Import]):
     @decorators.action(detail=True, pagination_class=ByRow, filter_backends=())
     def remarks(self, request: Request, pk: UUID) -> Response:
         """Every row that was left out or imported with a remark, in the file's order."""
-        page = self.paginate_queryset(self.get_object().remarks.all())
+        remarks: Any = self.get_object().remarks.all()
+        page: Any = self.paginate_queryset(remarks)
         return self.get_paginated_response(RemarkSerializer(page, many=True).data)

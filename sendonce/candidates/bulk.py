@@ -1,20 +1,23 @@
 """Adding, changing and opting out hundreds of candidates in a few queries, by the rules of `people.py`."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import product
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
 
-from sendonce.candidates import merging
+from sendonce.candidates import merging, people
 from sendonce.candidates.contacts import Detail, Kind
 from sendonce.candidates.identity import Directory
 from sendonce.candidates.models import Candidate, Contact
+from sendonce.candidates.profiles import MAX_OF_A_KIND
 from sendonce.ledger import sql
 from sendonce.ledger.models import Event
+from sendonce.refusals import Refusal
 from sendonce.tenants.models import Actor, TenantModel, new_id
 from sendonce.tenants.permissions import Permission
 
@@ -53,6 +56,7 @@ class Roster:
         self._new_numbers: set[str] = set()
         self._unsaved: dict[UUID, Candidate | _Contact | Event] = {}
         self._stored: set[UUID] = set()
+        self._opted_out: list[Candidate] = []
         self._load(details)
 
     def holders(self, detail: Detail) -> list[Candidate]:
@@ -82,6 +86,11 @@ class Roster:
         erased: list[Candidate],
     ) -> bool:
         """Set these columns and add these details, removing none. It says whether anything changed."""
+        kinds = [contact.kind for contact in self._contacts[candidate.id].values()]
+        kinds += [detail.kind for detail in details if candidate not in self.holders(detail)]
+        if max(Counter(kinds).values(), default=0) > MAX_OF_A_KIND:
+            reason = f"A candidate can have at most {MAX_OF_A_KIND} addresses, numbers or ids of one kind."
+            raise Refusal("too_many_contacts", reason)
         self._take_in(candidate, erased)
         if changed := self._store(candidate, columns, details):
             self._record("candidate.updated", candidate, fields=changed)
@@ -91,6 +100,9 @@ class Roster:
         if candidate.opted_out_at:
             return False
         candidate.opted_out_at = self.now
+        # Nothing can refer to someone who is not stored yet.
+        if candidate.id in self._stored:
+            self._opted_out.append(candidate)
         self._unsaved[candidate.id] = candidate
         self._record("candidate.opted_out", candidate)
         return True
@@ -108,10 +120,11 @@ class Roster:
             rows = [row for row in unsaved if isinstance(row, shape)]
             _write(model, [row for row in rows if row.id in self._stored], adding=False)
             _write(model, [row for row in rows if row.id not in self._stored], adding=True)
-        known = [row for row in unsaved if isinstance(row, Candidate) and row.id in self._stored]
-        opted_out = [row.id for row in known if row.opted_out_at == self.now]
-        Candidate.objects.filter(merged_into__in=opted_out).update(opted_out_at=self.now)
         self._stored.update(row.id for row in unsaved)
+        opted_out, self._opted_out = self._opted_out, []
+        Candidate.objects.filter(merged_into__in=opted_out).update(opted_out_at=self.now)
+        for candidate, hook in product(opted_out, people.AFTER_OPT_OUT):
+            hook(candidate)
 
     def _load(self, details: Iterable[Detail]) -> None:
         unseen = []

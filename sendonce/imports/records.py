@@ -77,6 +77,8 @@ CLOSED = {
     "archived",
     "expired",
 }
+TOTAL = re.compile(r"(?:(?:grand|sub) ?)?totals?\b.*|summe|gesamt", re.IGNORECASE)
+NO_NAME = "The row has no name."
 SHIFTED = (
     "The row has more cells than the header. Put quotation marks around values that contain the separator."
 )
@@ -188,9 +190,9 @@ class _Row:
         fields = {name: self.text(name) for name in ("job_title", "company", "location")} | {
             "name": self.name()
         }
-        if self.kind == Kind.CANDIDATES and not fields["name"]:
-            raise LeftOut("The row has no name.")
         opted_out = any(map(self.is_yes, self.values["opted_out"]))
+        if self.kind == Kind.CANDIDATES and not fields["name"] and not opted_out:
+            raise LeftOut(NO_NAME)
         if self.kind == Kind.OPT_OUTS and "opted_out" in self.reader.names and not opted_out:
             raise LeftOut("The row is not marked as opted out.")
         opted_out |= self.kind == Kind.OPT_OUTS
@@ -200,6 +202,8 @@ class _Row:
                 "The row has no valid email, phone number, LinkedIn address or external id. "
                 "A name alone does not tell who is meant."
             )
+        if not details and TOTAL.fullmatch(fields["name"]):
+            raise LeftOut("The row is a total, not a person.")
         return Person(details, {name: value for name, value in fields.items() if value}, opted_out)
 
     def name(self) -> str:

@@ -125,7 +125,7 @@ def finish(run: Import, failure: Refusal | None = None, by: Actor | None = None)
     run.state, run.finished_at = Import.State.FAILED if failure else Import.State.DONE, sql.now()
     if failure:
         run.code, run.reason = failure.code, failure.reason
-    counts = {"created": run.created, "updated": run.updated, "rejected": run.rejected_count}
+    counts: dict[str, Any] = {"created": run.created, "updated": run.updated, "rejected": run.rejected_count}
     events.record(f"import.{run.state}", by=by, about=run.id, kind=run.kind, dry_run=run.dry_run, **counts)
 
 

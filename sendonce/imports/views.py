@@ -29,7 +29,7 @@ IMPORTS = Listing(
         "State": attrgetter("label"),
         "Added": attrgetter("created"),
         "Updated": attrgetter("updated"),
-        "Already there": attrgetter("unchanged"),
+        "Unchanged": attrgetter("unchanged"),
         "Left out": attrgetter("rejected_count"),
         "By": attrgetter("by"),
         "Uploaded": attrgetter("created_at"),

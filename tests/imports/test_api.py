@@ -24,7 +24,7 @@ def finished(api, *args, **fields):
 def test_an_import_shows_its_counts_and_each_row_left_out(api):
     body = finished(api, case("linkedin.csv"))
     assert (body["state"], body["created"], body["updated"]) == ("done", 2, 0)
-    assert body["rejected"] == [{"row": 7, "reason": "The row has no name.", "rejected": True}]
+    assert body["rejected"] == [{"row": 7, "reason": "The row has no name."}]
     assert body["mapping"]["URL"] == "linkedin_url"
     assert [one["id"] for one in api.get("imports/?state=done&kind=candidates").json()["results"]] == [
         body["id"]

@@ -112,6 +112,31 @@ def test_a_row_that_joins_a_candidate_to_an_opted_out_stranger_opts_them_out(own
     assert sam.opted_out_at
 
 
+def test_the_opt_out_of_a_row_that_is_left_out_still_holds(owner):
+    run = imported(owner, "Name,Email,Opted out\n,sam@mail.example,yes\n,li@mail.example,no\n")
+    assert reasons(run) == {2: "The row has no name. Its opt-out was recorded.", 3: "The row has no name."}
+    assert people.add_candidate(owner, "Sam", emails=["sam@mail.example"]).opted_out_at
+
+
+def test_an_opt_out_reaches_merged_rows_and_whatever_stops_on_one(owner, monkeypatch):
+    monkeypatch.setattr(people, "AFTER_OPT_OUT", [(told := []).append])
+    sam, twin = (people.add_candidate(owner, "Sam", emails=[f"{n}@mail.example"]) for n in "ab")
+    merge_candidates(owner, sam, twin)
+    imported(owner, "b@mail.example\nc@mail.example\n", "opt_outs")
+    assert (told, Candidate.objects.filter(opted_out_at=None).count()) == ([sam], 0)
+
+
+def test_a_later_file_updates_a_candidate_but_does_not_shorten_their_name(owner):
+    imported(owner, "Name,Email,Company\nSam Sample,sam@mail.example,Acme\n")
+    assert counts(imported(owner, "Name,Email,Company\nS. Sample,sam@mail.example,Globex\n")) == (0, 1, 0, 0)
+    assert [(one.name, one.company) for one in listed()] == [("Sam Sample", "Globex")]
+
+
+def test_one_candidate_cannot_gather_contacts_without_end(owner):
+    rows = "".join(f"Sam,sam@mail.example,+44 7400 1000{n:02}\n" for n in range(52))
+    assert counts(imported(owner, "Name,Email,Phone\n" + rows)) == (1, 49, 0, 2)
+
+
 def test_someone_erased_comes_back_as_themselves(owner):
     imported(owner, case("bullhorn.csv"))
     [sam] = listed()

@@ -76,6 +76,7 @@ def test_an_opt_out_is_understood_in_its_usual_spellings(cell, meant):
     ("kind", "cells", "cause"),
     [
         ("candidates", {"name": "#REF!", "email": "sam@mail.example"}, "no name"),
+        ("candidates", {"name": "Total: 12"}, "a total"),
         ("candidates", {"name": "Sam", "email": "sam at mail"}, "not an email address"),
         ("candidates", {"name": "Ren\ufffd"}, "garbled"),
         ("candidates", {"name": "S" * 201}, "longer than 200"),

@@ -10,8 +10,9 @@ from sendonce.candidates.bulk import Roster
 from sendonce.candidates.contacts import Detail, Kind
 from sendonce.candidates.models import Candidate
 from sendonce.imports.loading.entries import Entry, Result, imprint, remember, targets
-from sendonce.imports.records import LeftOut, Record
+from sendonce.imports.records import NO_NAME, LeftOut, Record
 from sendonce.pages.folding import fold
+from sendonce.refusals import Refusal
 from sendonce.tenants.models import Actor
 
 
@@ -32,13 +33,19 @@ def load_candidates(by: Actor, entries: list[Entry]) -> None:
     fresh = [entry for entry in entries if before.get(imprints[entry.number]) not in earlier]
     roster, made = roster_for(by, fresh), {}
     for entry in fresh:
+        person = entry.record.person
         try:
+            if "name" not in person.fields:
+                raise LeftOut(NO_NAME)
             candidate, entry.result = place(roster, entry.record, overwrite=True)
-        except LeftOut as reason:
-            entry.reject(str(reason))
+        except (LeftOut, Refusal) as reason:
+            # Whatever else is wrong with the row, its opt-out holds. Its id may be another person's.
+            reachable = [d for d in person.details if d.kind != Kind.EXTERNAL and person.opted_out]
+            kept = _opt_out(roster, reachable) != Result.REJECTED
+            entry.reject(f"{reason} Its opt-out was recorded." if kept else str(reason))
             continue
         made[imprints[entry.number]] = candidate.id
-        if entry.record.person.opted_out and roster.opt_out(candidate) and entry.result == Result.UNCHANGED:
+        if person.opted_out and roster.opt_out(candidate) and entry.result == Result.UNCHANGED:
             entry.result = Result.UPDATED
     roster.save()
     remember(made)
@@ -47,21 +54,25 @@ def load_candidates(by: Actor, entries: list[Entry]) -> None:
 def load_opt_outs(by: Actor, entries: list[Entry]) -> None:
     roster = roster_for(by, entries)
     for entry in entries:
-        details = list(filter(roster.directory.identifies, entry.record.person.details))
-        if not details:
+        entry.result = _opt_out(roster, entry.record.person.details)
+        if entry.result == Result.REJECTED:
             entry.reject("The row has only your agency's own address, which identifies nobody.")
-        for candidate in {one for detail in details for one in roster.holders(detail)}:
-            if roster.opt_out(candidate):
-                entry.result = Result.UPDATED
-        if unknown := [detail for detail in details if not roster.holders(detail)]:
-            roster.opt_out(roster.add_stranger(unknown))
-            entry.result = Result.CREATED if unknown == details else Result.UPDATED
     roster.save()
+
+
+def _opt_out(roster: Roster, details: list[Detail]) -> Result:
+    if not (details := list(filter(roster.directory.identifies, details))):
+        return Result.REJECTED
+    changes = [roster.opt_out(one) for detail in details for one in roster.holders(detail)]
+    if unknown := [detail for detail in details if not roster.holders(detail)]:
+        roster.opt_out(roster.add_stranger(unknown))
+        return Result.UPDATED if changes else Result.CREATED
+    return Result.UPDATED if any(changes) else Result.UNCHANGED
 
 
 def place(roster: Roster, record: Record, *, overwrite: bool) -> tuple[Candidate, Result]:
     """The row's candidate, added or brought up to date. Without `overwrite`, only blanks are filled."""
-    fields, name = dict(record.person.fields), record.person.fields.get("name", "")
+    fields, name = record.person.fields, record.person.fields.get("name", "")
     details = _without_shared_numbers(roster, record, name)
     found = sorted({one for detail in details for one in roster.holders(detail)}, key=lambda one: one.id)
     known, erased = [one for one in found if not one.erased_at], [one for one in found if one.erased_at]
@@ -73,9 +84,19 @@ def place(roster: Roster, record: Record, *, overwrite: bool) -> tuple[Candidate
         return roster.add(
             {"name": name or _stand_in_name(details), **fields}, details, erased
         ), Result.CREATED
-    candidate = known[0]
-    if name and not _words(name) & _words(candidate.name) and not _has_stand_in_name(candidate):
-        matching = {detail.kind for detail in details if candidate in roster.holders(detail)}
+    matching = {detail.kind for detail in details if known[0] in roster.holders(detail)}
+    columns = _columns_to_set(known[0], record, matching, overwrite)
+    return known[0], Result.UPDATED if roster.extend(known[0], columns, details, erased) else Result.UNCHANGED
+
+
+def _columns_to_set(
+    candidate: Candidate, record: Record, matching: set[str], overwrite: bool
+) -> dict[str, str]:
+    fields, name = record.person.fields, record.person.fields.get("name", "")
+    kept = {column for column in fields if getattr(candidate, column) and not overwrite}
+    if _has_stand_in_name(candidate):
+        kept.discard("name")
+    elif name and not _words(name) & _words(candidate.name):
         if matching == {Kind.EXTERNAL}:
             raise LeftOut(
                 "Its external id belongs to a candidate with another name and other contact details."
@@ -84,12 +105,11 @@ def place(roster: Roster, record: Record, *, overwrite: bool) -> tuple[Candidate
             record.warnings.append(
                 "A candidate with another name has its contact details, and kept their name."
             )
-            overwrite = False
-    if not overwrite:
-        fields = {column: value for column, value in fields.items() if not getattr(candidate, column)}
-    return candidate, Result.UPDATED if roster.extend(
-        candidate, fields, details, erased
-    ) else Result.UNCHANGED
+            kept = {column for column in fields if getattr(candidate, column)}
+    # "Z. Sample" is no news of Zoë Sample.
+    elif len(name) < len(candidate.name) and not _differ(name, candidate) and Kind.EXTERNAL not in matching:
+        kept.add("name")
+    return {column: value for column, value in fields.items() if column not in kept}
 
 
 def _without_shared_numbers(roster: Roster, record: Record, name: str) -> list[Detail]:

@@ -10,6 +10,7 @@ from sendonce.api import (
     hand_overs,
     imports,
     inbound,
+    interviews,
     jobs,
     messages,
     openings,
@@ -27,6 +28,8 @@ router.register("messages", messages.Messages, "message")
 router.register("openings", availability.Checks, "opening-availability")
 router.register("imports", imports.Imports, "import")
 router.register("inbound-mail", inbound.InboundMails, "inbound-mail")
+router.register("interviewers", interviews.Interviewers, "interviewer")
+router.register("interviews", interviews.Interviews, "interview")
 router.register("jobs", jobs.Jobs, "job")
 router.register("openings", openings.Openings, "opening")
 

@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "sendonce.candidates",
     "sendonce.openings",
     "sendonce.imports",
+    "sendonce.outreach.interviews",
     "sendonce.applications",
     "sendonce.boards",
     "sendonce.webforms",

@@ -15,6 +15,7 @@ urlpatterns = [
     path("imports/", include("sendonce.imports.urls")),
     path("openings/", include("sendonce.openings.urls")),
     path("", include("sendonce.boards.urls")),
+    path("", include("sendonce.outreach.interviews.urls")),
     path("", include("sendonce.webforms.urls")),
     path("", include("sendonce.outreach.sequences.urls")),
     path("", include("sendonce.teams.urls")),

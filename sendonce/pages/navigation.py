@@ -35,6 +35,7 @@ SETTINGS = [
     Entry("Team", "teams:team"),
     Entry("Mailboxes", "accounts:list"),
     Entry("Calendars", "accounts:calendars"),
+    Entry("Interviewers", "interviews:calendars"),
     Entry("Paid services", "accounts:services"),
     Entry("API keys", "teams:keys", permission="manage"),
     Entry("Webhooks", "webhooks:list", permission="manage"),

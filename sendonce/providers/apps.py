@@ -7,8 +7,9 @@ class ProvidersConfig(AppConfig):
     def ready(self) -> None:
         from sendonce.ledger import events
         from sendonce.providers import mailboxes, registry
+        from sendonce.providers.calendars import connections
 
-        for provider in mailboxes.PROVIDERS:
+        for provider in (*mailboxes.PROVIDERS, *connections.PROVIDERS):
             registry.register(provider)
         events.PHRASES |= {
             "account.connected": "Connected",

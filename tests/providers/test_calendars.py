@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from sendonce.ledger.calls import NotReady, Result
-from sendonce.providers.calendars.caldav import CalDavCalendar
+from sendonce.providers import accounts
+from sendonce.providers.calendars.connections import calendar_of
 from sendonce.providers.calendars.events import Event, Period
-from sendonce.providers.calendars.google import GoogleCalendar
 from tests.servers.calendars import GoogleCalendarStandIn, Radicale
 from tests.servers.http import Response
 
@@ -26,16 +26,17 @@ only_google = pytest.mark.parametrize("server", ["google"], indirect=True)
 
 
 @pytest.fixture(params=["caldav", "google"])
-def server(request, tmp_path, monkeypatch):
+def server(request, owner, tmp_path, monkeypatch):
     with Radicale(tmp_path) if request.param == "caldav" else GoogleCalendarStandIn() as server:
-        monkeypatch.setenv("SENDONCE_GOOGLE_CALENDAR_URL", server.url)
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        server.account = accounts.connect(owner, server.provider, server.address, server.settings)
+        accounts.check(owner, server.account)
         yield server
 
 
-def connect(server, secret="", suffix=""):
-    if isinstance(server, Radicale):
-        return CalDavCalendar(server.calendar_url[:-1] + suffix, server.username, secret or server.password)
-    return GoogleCalendar(server.calendar_id + suffix, lambda: secret or "access")
+def connect(server):
+    return calendar_of(server.account)
 
 
 def write(server, event, fault=None):
@@ -117,9 +118,19 @@ def test_a_calendar_that_cannot_be_read_is_not_free(server, fault):
         connect(server).busy(WEEK)
 
 
-@pytest.mark.parametrize("mistake", [{"secret": "wrong"}, {"suffix": "-gone"}])
+@pytest.mark.parametrize(
+    ("server", "mistake"),
+    [
+        ("caldav", lambda server: server.account.settings.update(username="eve")),
+        ("caldav", lambda server: server.account.settings.update(url=f"{server.url}/ada/gone/")),
+        ("google", lambda server: server.revoke()),
+        ("google", lambda server: setattr(server.account, "address", "gone@example.com")),
+    ],
+    indirect=["server"],
+)
 def test_a_wrong_login_or_calendar_is_neither_free_nor_proof_of_a_cancellation(server, mistake):
-    calendar = connect(server, **mistake)
+    mistake(server)
+    calendar = connect(server)
     with pytest.raises(NotReady):
         calendar.busy(WEEK)
     with pytest.raises(NotReady):

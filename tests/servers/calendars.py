@@ -15,6 +15,7 @@ import radicale.config
 from radicale.app import Application
 
 from tests.servers.http import Response, StandIn
+from tests.servers.oauth import OAuthStandIn
 
 
 class Held(NamedTuple):
@@ -27,7 +28,9 @@ class Held(NamedTuple):
 class Radicale(StandIn):
     """Radicale's own application and storage, behind the front that can spoil its answers."""
 
+    provider, address = "caldav", ""
     username, password = "ada", "correct-horse"
+    environment = {}
 
     def __init__(self, directory, tls=None):
         super().__init__(tls)
@@ -45,7 +48,7 @@ class Radicale(StandIn):
         )
         self._application = Application(configuration)
         self._path = f"/{self.username}/work/"
-        self.calendar_url = self.url + self._path
+        self.settings = {"url": self.url + self._path, "username": self.username, "password": self.password}
         # Each change that a client made: "created", "moved" or "deleted".
         self.changes = []
         self._as_owner("MKCALENDAR", "")
@@ -90,24 +93,22 @@ class Radicale(StandIn):
         return Response(int(started[0].split()[0]), content, dict(started[1]))
 
 
-class GoogleCalendarStandIn(StandIn):
+class GoogleCalendarStandIn(OAuthStandIn):
     """One calendar. An id is taken for good: a deleted event keeps its id and nothing else."""
 
-    calendar_id = "ada@example.com"
+    provider, issuer, service = "google_calendar", "GOOGLE", "GOOGLE_CALENDAR"
 
-    def __init__(self, tls=None):
-        super().__init__(tls)
-        self.accepts = lambda token: token == "access"
+    def __init__(self):
+        scopes = [f"https://www.googleapis.com/auth/calendar.{name}" for name in ("events", "freebusy")]
+        super().__init__("ada@example.com", scopes)
         self.changes = []
         self._events = {}
 
-    def handle(self, request):
-        if not self.accepts(request.headers.get("Authorization", "").removeprefix("Bearer ")):
-            return _error(401, "authError")
+    def api(self, request):
         if request.path == "/calendar/v3/freeBusy":
             return self._free_busy(request.json())
         match = re.fullmatch(r"/calendar/v3/calendars/(.+)/events(?:/(.+))?", request.path)
-        if not match or match[1] != self.calendar_id:
+        if not match or match[1] != self.address:
             return _error(404, "notFound")
         if request.method == "POST":
             return self._insert(request.json())
@@ -168,7 +169,7 @@ class GoogleCalendarStandIn(StandIn):
         ]
         missing = {"busy": [], "errors": [{"domain": "global", "reason": "notFound"}]}
         ids = [item["id"] for item in query["items"]]
-        calendars = {id: {"busy": busy} if id == self.calendar_id else missing for id in ids}
+        calendars = {id: {"busy": busy} if id == self.address else missing for id in ids}
         return Response(200, {"calendars": calendars})
 
 

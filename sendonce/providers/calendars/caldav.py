@@ -7,11 +7,16 @@ from datetime import UTC, timedelta
 from typing import Any
 
 import icalendar
+from django import forms
 
 from sendonce.ledger.calls import Answer
 from sendonce.providers import http
 from sendonce.providers.calendars.base import READ_SECONDS, Calendar, Entry, Send, expect_ok, in_utc
 from sendonce.providers.calendars.events import REVISION, Event, Period, calendar_entry
+from sendonce.providers.endpoints import clean_url
+from sendonce.providers.models import Account
+from sendonce.providers.registry import SecretField, SettingsForm
+from sendonce.refusals import Invalid
 
 _FREE_BUSY = (
     '<?xml version="1.0" encoding="utf-8"?><free-busy-query xmlns="urn:ietf:params:xml:ns:caldav">'
@@ -19,12 +24,35 @@ _FREE_BUSY = (
 )
 
 
+class CalDavSettings(SettingsForm):
+    destinations = {"url": ("password",)}
+
+    url = forms.CharField(
+        label="Calendar address",
+        help_text="The CalDAV address of one calendar, from its settings. It starts with https://.",
+    )
+    username = forms.CharField(label="User name", required=False, max_length=254)
+    password = SecretField(
+        required=False,
+        max_length=1000,
+        strip=False,
+        help_text="Use an app password if your provider has them.",
+    )
+
+    def clean_url(self) -> str:
+        try:
+            return clean_url("url", self.cleaned_data["url"])
+        except Invalid as error:
+            raise forms.ValidationError(error.reason) from None
+
+
 class CalDavCalendar(Calendar):
     # The server forgets a deleted event, so a replay could bring back one that its owner removed.
     window = timedelta(minutes=5)
 
-    def __init__(self, url: str, username: str, password: str) -> None:
-        self._url = url.rstrip("/") + "/"
+    def __init__(self, account: Account) -> None:
+        self._url = account.settings["url"].rstrip("/") + "/"
+        username, password = account.settings.get("username", ""), account.secrets.get("password", "")
         login = base64.b64encode(f"{username}:{password}".encode()).decode()
         self._login = {"Authorization": f"Basic {login}"} if username or password else {}
         self.identity = f"caldav {self._url} {username}"

@@ -1,6 +1,5 @@
 """A calendar in Google Calendar (API v3)."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -9,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from sendonce.ledger.calls import Answer, NotReady
-from sendonce.providers import http
+from sendonce.providers import http, oauth
 from sendonce.providers.calendars.base import READ_SECONDS, Calendar, Entry, Send, expect_ok, in_utc
 from sendonce.providers.calendars.events import Event, Period
+from sendonce.providers.models import Account
 
 SCOPES = (
     "https://www.googleapis.com/auth/calendar.events",
@@ -25,13 +25,13 @@ class GoogleCalendar(Calendar):
     # Google keeps a deleted event's id, but does not say for how long.
     window = timedelta(hours=24)
 
-    def __init__(self, calendar_id: str, token: Callable[[], str]) -> None:
-        """`token` gives a current access token, or raises `NotReady`."""
-        self._id = calendar_id
-        self._token = token
+    def __init__(self, account: Account) -> None:
+        self._account = account
+        # A person's main calendar has their address for its id.
+        self._id = account.address or "primary"
         self._api = http.base_url("google_calendar", "https://www.googleapis.com") + "/calendar/v3"
-        self._events = f"{self._api}/calendars/{quote(calendar_id, safe='')}/events"
-        self.identity = f"google {calendar_id}"
+        self._events = f"{self._api}/calendars/{quote(self._id, safe='')}/events"
+        self.identity = f"google {self._id}"
 
     def _busy(self, within: Period) -> list[Period]:
         query = {
@@ -39,8 +39,7 @@ class GoogleCalendar(Calendar):
             "timeMax": in_utc(within.end).isoformat(),
             "items": [{"id": self._id}],
         }
-        url = f"{self._api}/freeBusy"
-        reply = http.request("POST", url, headers=self._login(), json=query, seconds=READ_SECONDS)
+        reply = self._ask("POST", f"{self._api}/freeBusy", json=query)
         calendar = expect_ok(reply).object()["calendars"][self._id]
         if errors := calendar.get("errors"):
             reason = http.plain(str(errors[0].get("reason")))
@@ -51,7 +50,7 @@ class GoogleCalendar(Calendar):
         )
 
     def _read(self, event: Event) -> Entry | None:
-        reply = http.request("GET", self._address(event), headers=self._login(), seconds=READ_SECONDS)
+        reply = self._ask("GET", self._address(event))
         if reply.status in (404, 410):
             return None
         found = _our_event(event, expect_ok(reply))
@@ -86,7 +85,7 @@ class GoogleCalendar(Calendar):
                 _our_event(event, reply)
             return event.receipt
 
-        answer = http.judge(reply, receipt)
+        answer = oauth.heed(self._account, http.judge(reply, receipt))
         # Google reports most of its rate limits as a 403.
         limited = reply.status == 403 and b"ratelimitexceeded" in reply.content.lower()
         return replace(answer, temporary=True) if limited else answer
@@ -94,8 +93,14 @@ class GoogleCalendar(Calendar):
     def _address(self, event: Event) -> str:
         return f"{self._events}/{event.id.hex}"
 
+    def _ask(self, method: str, url: str, **body: Any) -> http.Reply:
+        reply = http.request(method, url, headers=self._login(), seconds=READ_SECONDS, **body)
+        if reply.status == 401:
+            oauth.expire(self._account)
+        return reply
+
     def _login(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self._token()}"}
+        return oauth.authorization(self._account, oauth.GOOGLE)
 
 
 def _our_event(event: Event, reply: http.Reply) -> dict[str, Any]:

@@ -1,0 +1,26 @@
+from django.apps import AppConfig
+
+
+class InterviewsConfig(AppConfig):
+    name = "sendonce.outreach.interviews"
+
+    def ready(self) -> None:
+        from sendonce.candidates import merging as candidates
+        from sendonce.ledger import events
+        from sendonce.ledger.kinds import register
+        from sendonce.openings import vacancies
+        from sendonce.outreach.interviews import kinds, merging
+
+        for kind in (kinds.BookingKind(), kinds.InvitationKind(), kinds.ConfirmationKind()):
+            register(kind)
+        candidates.AFTER_MERGE.append(merging.settle_twins)
+        vacancies.AFTER_MERGE.append(merging.settle_twins)
+        events.PHRASES |= {
+            "interview.invited": "Invited to choose an interview time",
+            "interview.booked": "Interview booked",
+            "interview.moved": "Interview moved",
+            "interview.cancelled": "Interview cancelled",
+            "interview.withdrawn": "Interview withdrawn",
+            "interviewer.added": "Interviewer added",
+            "interviewer.changed": "Interviewer changed",
+        }

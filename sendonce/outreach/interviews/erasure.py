@@ -1,0 +1,15 @@
+"""This app's share of erasing a candidate."""
+
+from sendonce.candidates.models import Candidate
+from sendonce.ledger import sql
+from sendonce.outreach.interviews import booking
+from sendonce.outreach.interviews.invitations import interviews
+from sendonce.tenants.models import Actor
+
+
+def erase_interviews(by: Actor, candidate: Candidate) -> None:
+    """Call it under the erasure's lock. Events that are still ahead leave the interviewers' calendars."""
+    theirs = interviews().filter(candidate__in=candidate.same_ids())
+    for interview in theirs.exclude(end__lte=sql.now()):
+        booking.close(by, interview, "")
+    theirs.update(location="", note="", time_zone="")

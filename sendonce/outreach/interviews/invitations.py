@@ -1,0 +1,131 @@
+"""Inviting a candidate: the interview, its link, and the email that carries the link."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import QuerySet
+
+from sendonce.candidates.models import Candidate
+from sendonce.candidates.people import changing_person
+from sendonce.ledger import events, jobs
+from sendonce.ledger.models import Job
+from sendonce.openings import identity
+from sendonce.openings.models import Opening
+from sendonce.outreach.interviews.models import Booking, Interview, Interviewer, Letter
+from sendonce.pages.text import one_line
+from sendonce.providers.mail.message import clean_body
+from sendonce.providers.models import Account
+from sendonce.providers.registry import Purpose
+from sendonce.refusals import Invalid, Refusal
+from sendonce.tenants import tokens
+from sendonce.tenants.models import Actor
+from sendonce.tenants.permissions import Permission
+from sendonce.tenants.secrets import seal
+
+MIN_MINUTES, MAX_MINUTES = 5, 480
+MAX_ROUND = 20
+MAX_NOTE = 5000
+
+
+def interviews() -> QuerySet[Interview]:
+    """With all that a page or a decision needs."""
+    return Interview.objects.select_related(
+        "tenant", "candidate", "opening", "interviewer__calendar", "mailbox", "held_on"
+    )
+
+
+def invite(
+    by: Actor,
+    candidate: Candidate,
+    opening: Opening,
+    interviewer: Interviewer,
+    mailbox: Account,
+    *,
+    round: int = 1,
+    minutes: int = 30,
+    location: str = "",
+    note: str = "",
+) -> Interview:
+    """Make the interview and its link. Nothing is sent."""
+    by.require(Permission.WRITE)
+    token = tokens.new("book")
+    interview = Interview(
+        interviewer=interviewer,
+        mailbox=mailbox,
+        round=round,
+        minutes=minutes,
+        location=one_line("location", location, 500),
+        note=clean_body(note, "note").strip(),
+        invited_by=by,
+        link_digest=tokens.digest(token),
+        sealed_token=seal(token),
+    )
+    _check(interview)
+    with changing_person(candidate):
+        interview.candidate, interview.opening = candidate.in_use(), opening.in_use()
+        if interview.opening.closed_at:
+            raise Refusal("opening_closed", "This opening is closed. Reopen it to invite a candidate.")
+        twins = Interview.objects.filter(candidate=candidate, opening__in=identity.same_ids(opening))
+        if twin := twins.filter(round=round).exclude(state=Interview.State.WITHDRAWN).first():
+            reason = (
+                f"{candidate} already has round {round} for this opening. Open it, or use the next round."
+            )
+            raise Refusal("duplicate_interview", reason, existing=str(twin.id))
+        interview.save(force_insert=True)
+        record("interview.invited", by, interview)
+    return interview
+
+
+def _check(interview: Interview) -> None:
+    if not MIN_MINUTES <= interview.minutes <= MAX_MINUTES:
+        raise Invalid("minutes", f"An interview lasts from {MIN_MINUTES} to {MAX_MINUTES} minutes.")
+    if not 1 <= interview.round <= MAX_ROUND:
+        raise Invalid("round", f"The round is a number from 1 to {MAX_ROUND}.")
+    if len(interview.note) > MAX_NOTE:
+        raise Invalid("note", f"Keep the note to {MAX_NOTE:,} characters.")
+    if not interview.interviewer.active:
+        raise Invalid("interviewer", f"{interview.interviewer} takes no new bookings. Choose someone else.")
+    if interview.mailbox.service.purpose != Purpose.MAIL:
+        raise Invalid("account", f"{interview.mailbox} is not a mailbox. Choose one to send from.")
+
+
+def send_invitation(by: Actor, interview: Interview) -> Job:
+    """Email the link, once. A closed gate refuses, and asking again is harmless."""
+    with changing_interview(interview) as interview:
+        letter = interview.letters.filter(booking=None).first() or draft_letter(interview)
+        return jobs.request(by, letter.job)
+
+
+def draft_letter(interview: Interview, booking: Booking | None = None) -> Letter:
+    """The key names the interview, whose row outlasts a merge of its candidate or opening."""
+    kind, revision = ("confirmation", booking.revision) if booking else ("invitation", 0)
+    lane = interview.mailbox.lane
+    job = jobs.create(kind, f"{interview.id}:{revision}", subject=interview.candidate_id, lane=lane)
+    return Letter.objects.create(id=job.work_id, job=job, interview=interview, booking=booking)
+
+
+def booking_link(candidate: Candidate, opening: Opening | None = None) -> str:
+    """The link of the newest interview at which they have yet to choose a time, or "" if there is none."""
+    waiting = Interview.objects.filter(
+        candidate=candidate, state=Interview.State.INVITED, opening__closed_at=None
+    )
+    interview = (waiting.filter(opening=opening) if opening else waiting).order_by("id").last()
+    return interview.link if interview else ""
+
+
+def find_by_token(token: str) -> Interview | None:
+    found = interviews().filter(link_digest=tokens.digest(token), candidate__erased_at=None).first()
+    return interviews().get(pk=found.merged_into_id) if found and found.merged_into_id else found
+
+
+@contextmanager
+def changing_interview(interview: Interview) -> Iterator[Interview]:
+    """The candidate's lock, which orders a change against every intent. Yields the interview as it is now."""
+    with changing_person(interview.candidate):
+        yield interviews().get(pk=interview.pk)
+
+
+def record(event: str, by: Actor | None, interview: Interview, note: str = "") -> None:
+    subject, about = interview.candidate_id, interview.id
+    note = note if by else "By the candidate, through their link."
+    events.record(event, by=by, subject=subject, about=about, note=note, revision=interview.revision)

@@ -11,8 +11,8 @@ from sendonce.api.base import Readable, Reason, Reference, action
 from sendonce.candidates.models import Candidate
 from sendonce.ledger.models import State
 from sendonce.openings.models import Opening
-from sendonce.outreach.interviews import booking, interviewers, invitations, progress
-from sendonce.outreach.interviews.models import Interview, Interviewer
+from sendonce.outreach.interviews import booking, interviewers, invitations, plans, progress
+from sendonce.outreach.interviews.models import Interview, Interviewer, Plan
 from sendonce.providers.models import Account
 from sendonce.tenants.permissions import Permission
 
@@ -44,6 +44,30 @@ class Interviewers(Readable[Interviewer]):
     def partial_update(self, request: Request, pk: UUID) -> Response:
         interviewer, changes = self.get_object(), self.given(InterviewerSerializer, partial=True)
         return self.show(interviewers.edit_interviewer(self.actor, interviewer, **changes))
+
+
+class PlanSerializer(serializers.ModelSerializer[Plan]):
+    opening = Reference(queryset=Opening.objects.all())
+    interviewer = Reference(queryset=Interviewer.objects.all())
+    account = Reference(
+        queryset=Account.objects.all(), source="mailbox", help_text="The mailbox to send from."
+    )
+
+    class Meta:
+        model = Plan
+        fields = ("id", "opening", "interviewer", "account", "minutes", "location")
+        extra_kwargs = {"minutes": {"required": False}}
+
+
+class Plans(Readable[Plan]):
+    """The terms on which `{{ booking_link }}` invites candidates, in one opening's sequences."""
+
+    queryset = Plan.objects.filter(opening__merged_into=None)
+    serializer_class = PlanSerializer
+
+    def create(self, request: Request) -> Response:
+        """An opening has one plan. Posting another replaces its terms."""
+        return self.show(plans.set_plan(self.actor, **self.given(PlanSerializer)), 201)
 
 
 class InterviewJobSerializer(serializers.Serializer[Any]):

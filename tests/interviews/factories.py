@@ -30,8 +30,8 @@ def new_interview(by, interviewer=None, mailbox=None, candidate=None, opening=No
         by,
         candidate or new_candidate(by),
         opening or new_opening(by),
-        interviewer or new_interviewer(by),
-        mailbox or new_mailbox(by),
+        interviewer=interviewer or new_interviewer(by),
+        mailbox=mailbox or new_mailbox(by),
         **details,
     )
 

@@ -114,7 +114,7 @@ def test_the_console_says_where_to_look_and_not_sent_allows_one_more_attempt(
     lose_answer(False)
     let_time_pass(timedelta(minutes=5))
     work()
-    shown = web.get(reverse("admin:ledger_job_change", args=[latest_job("booking").id])).text
+    shown = web.get(reverse("admin:ledger_doubt_change", args=[latest_job("booking").id])).text
     assert all(text in shown for text in (interview.id.hex, "Ada Sample", "deleted events", "does not show"))
     verification.verify(owner, latest_job("booking"), "not_sent", "Ada never saw it")
     progress.retry(owner, interview, "Verified")

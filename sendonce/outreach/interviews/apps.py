@@ -9,10 +9,17 @@ class InterviewsConfig(AppConfig):
         from sendonce.ledger import events
         from sendonce.ledger.kinds import register
         from sendonce.openings import vacancies
-        from sendonce.outreach.interviews import kinds, merging
+        from sendonce.outreach.interviews import kinds, merging, plans
+        from sendonce.outreach.sequences import fields, stopping
+        from sendonce.providers import inbound
 
         for kind in (kinds.BookingKind(), kinds.InvitationKind(), kinds.ConfirmationKind()):
             register(kind)
+        for emails in (kinds.InvitationKind, kinds.ConfirmationKind):
+            inbound.listen(emails.name, stopping.heard)
+        fields.register(
+            "booking_link", "Link to book an interview", find=plans.booking_link, make=plans.make_link
+        )
         candidates.AFTER_MERGE.append(merging.settle_twins)
         vacancies.AFTER_MERGE.append(merging.settle_twins)
         events.PHRASES |= {
@@ -21,6 +28,7 @@ class InterviewsConfig(AppConfig):
             "interview.moved": "Interview moved",
             "interview.cancelled": "Interview cancelled",
             "interview.withdrawn": "Interview withdrawn",
+            "interview.planned": "Booking links set up for sequences",
             "interviewer.added": "Interviewer added",
             "interviewer.changed": "Interviewer changed",
         }

@@ -12,6 +12,8 @@ from sendonce.outreach.interviews import slots
 from sendonce.outreach.interviews.interviewers import clean_zone
 from sendonce.outreach.interviews.invitations import MAX_MINUTES, changing_interview, draft_letter, record
 from sendonce.outreach.interviews.models import Booking, Interview, Letter
+from sendonce.outreach.sequences.models import Enrolment
+from sendonce.outreach.sequences.stopping import stop_for
 from sendonce.providers import accounts
 from sendonce.providers.calendars.connections import calendar_of
 from sendonce.providers.calendars.events import Period
@@ -68,6 +70,7 @@ def book(
         interview.time_zone = clean_zone(time_zone) if time_zone else interview.time_zone
         _revise(by, interview, slot)
         record(event, by, interview)
+        stop_for(interview.candidate, Enrolment.State.BOOKED, by)
     return interview
 
 

@@ -77,30 +77,38 @@ class InterviewerForm(Form):
         return {**details, "hours": hours}
 
 
-class InviteForm(Form):
-    candidate = PickerField(candidates.Candidate.objects.filter(candidates.LISTED), search=search_folded)
-    opening = PickerField(
-        openings.Opening.objects.filter(openings.LISTED, closed_at=None), search=search_folded
-    )
+class PlanForm(Form):
     interviewer = forms.ModelChoiceField(
         Interviewer.objects.filter(active=True).order_by("name"), empty_label=None
     )
     minutes = forms.IntegerField(label="Length in minutes", initial=30)
-    round = forms.IntegerField(
-        initial=1, help_text="A candidate has one interview for each round of an opening."
-    )
-    location = forms.CharField(required=False, help_text="An address, a video link or “We will call you”.")
-    note = forms.CharField(
+    location = forms.CharField(
         required=False,
-        max_length=invitations.MAX_NOTE,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="Shown to the candidate, in the invitation and above the times.",
+        help_text="An address, a video link or “We will call you”. Shown once they have booked.",
     )
     mailbox = forms.ModelChoiceField(None, label="Send from", empty_label=None)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         _offer(self, "mailbox", Account.usable_for(Purpose.MAIL))
+
+
+class InviteForm(PlanForm):
+    field_order = ["candidate", "opening", "round", "interviewer", "minutes", "location", "note"]
+
+    candidate = PickerField(candidates.Candidate.objects.filter(candidates.LISTED), search=search_folded)
+    opening = PickerField(
+        openings.Opening.objects.filter(openings.LISTED, closed_at=None), search=search_folded
+    )
+    round = forms.IntegerField(
+        initial=1, help_text="A candidate has one interview for each round of an opening."
+    )
+    note = forms.CharField(
+        required=False,
+        max_length=invitations.MAX_NOTE,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Shown to the candidate, in the invitation and above the times.",
+    )
 
 
 def chosen_time(request: HttpRequest) -> datetime:

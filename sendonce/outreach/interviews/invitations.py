@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -34,45 +35,43 @@ def interviews() -> QuerySet[Interview]:
     )
 
 
-def invite(
+def invite(by: Actor, candidate: Candidate, opening: Opening, **terms: Any) -> Interview:
+    """Make the interview and its link, on the terms that `draft` takes. Nothing is sent."""
+    by.require(Permission.WRITE)
+    return save(draft(by, **terms), candidate, opening)
+
+
+def draft(
     by: Actor,
-    candidate: Candidate,
-    opening: Opening,
     interviewer: Interviewer,
     mailbox: Account,
-    *,
     round: int = 1,
     minutes: int = 30,
     location: str = "",
     note: str = "",
 ) -> Interview:
-    """Make the interview and its link. Nothing is sent."""
-    by.require(Permission.WRITE)
-    token = tokens.new("book")
+    """Checked, and not yet anyone's."""
     interview = Interview(
-        interviewer=interviewer,
-        mailbox=mailbox,
-        round=round,
-        minutes=minutes,
-        location=one_line("location", location, 500),
-        note=clean_body(note, "note").strip(),
-        invited_by=by,
-        link_digest=tokens.digest(token),
-        sealed_token=seal(token),
+        interviewer=interviewer, mailbox=mailbox, round=round, minutes=minutes, invited_by=by
     )
+    interview.location, interview.note = one_line("location", location, 500), clean_body(note, "note").strip()
     _check(interview)
+    return interview
+
+
+def save(interview: Interview, candidate: Candidate, opening: Opening) -> Interview:
+    token = tokens.new("book")
+    interview.link_digest, interview.sealed_token = tokens.digest(token), seal(token)
     with changing_person(candidate):
         interview.candidate, interview.opening = candidate.in_use(), opening.in_use()
         if interview.opening.closed_at:
             raise Refusal("opening_closed", "This opening is closed. Reopen it to invite a candidate.")
-        twins = Interview.objects.filter(candidate=candidate, opening__in=identity.same_ids(opening))
-        if twin := twins.filter(round=round).exclude(state=Interview.State.WITHDRAWN).first():
-            reason = (
-                f"{candidate} already has round {round} for this opening. Open it, or use the next round."
-            )
+        rounds = Interview.objects.filter(candidate=candidate, opening__in=identity.same_ids(opening))
+        if twin := rounds.filter(round=interview.round).exclude(state=Interview.State.WITHDRAWN).first():
+            reason = f"{candidate} already has round {twin.round} for this opening. Open it, or use the next round."
             raise Refusal("duplicate_interview", reason, existing=str(twin.id))
         interview.save(force_insert=True)
-        record("interview.invited", by, interview)
+        record("interview.invited", interview.invited_by, interview)
     return interview
 
 
@@ -102,15 +101,6 @@ def draft_letter(interview: Interview, booking: Booking | None = None) -> Letter
     lane = interview.mailbox.lane
     job = jobs.create(kind, f"{interview.id}:{revision}", subject=interview.candidate_id, lane=lane)
     return Letter.objects.create(id=job.work_id, job=job, interview=interview, booking=booking)
-
-
-def booking_link(candidate: Candidate, opening: Opening | None = None) -> str:
-    """The link of the newest interview at which they have yet to choose a time, or "" if there is none."""
-    waiting = Interview.objects.filter(
-        candidate=candidate, state=Interview.State.INVITED, opening__closed_at=None
-    )
-    interview = (waiting.filter(opening=opening) if opening else waiting).order_by("id").last()
-    return interview.link if interview else ""
 
 
 def find_by_token(token: str) -> Interview | None:

@@ -30,6 +30,19 @@ class Interviewer(TenantModel):
         return self.name
 
 
+class Plan(TenantModel):
+    """The terms on which an opening's sequences invite candidates, through their booking link."""
+
+    opening = models.ForeignKey(Opening, models.PROTECT, related_name="+")
+    interviewer = models.ForeignKey(Interviewer, models.PROTECT, related_name="+", db_index=False)
+    mailbox = models.ForeignKey(Account, models.PROTECT, related_name="+", db_index=False)
+    minutes = models.PositiveSmallIntegerField()
+    location = models.CharField(max_length=500, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "opening"], name="one_plan_per_opening")]
+
+
 def _as_range(uuid_field: str) -> Func:
     """Without an extension, an exclusion constraint compares only ranges. These are an id's 60 last bits."""
     template = "('x' || right(replace(%(expressions)s::text, '-', ''), 15))::bit(60)::bigint"

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from sendonce.outreach.interviews import public, views
+from sendonce.outreach.interviews import public, setup_views, views
 
 app_name = "interviews"
 
@@ -13,9 +13,10 @@ urlpatterns = [
     path("interviews/<uuid:pk>/cancel/", views.cancel, name="cancel"),
     path("interviews/<uuid:pk>/withdraw/", views.withdraw, name="withdraw"),
     path("interviews/<uuid:pk>/retry/", views.retry, name="retry"),
-    path("settings/interviewers/", views.calendars, name="calendars"),
-    path("settings/interviewers/new/", views.interviewer, name="add_interviewer"),
-    path("settings/interviewers/<uuid:pk>/", views.interviewer, name="interviewer"),
+    path("settings/interviewers/", setup_views.calendars, name="calendars"),
+    path("settings/interviewers/new/", setup_views.interviewer, name="add_interviewer"),
+    path("settings/interviewers/<uuid:pk>/", setup_views.interviewer, name="interviewer"),
+    path("openings/<uuid:pk>/booking-links/", setup_views.plan, name="plan"),
     path("book/<str:token>/", public.pick, name="pick"),
     path("book/<str:token>/interview.ics", public.calendar_file, name="calendar_file"),
 ]

@@ -4,10 +4,8 @@ from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
 from django.db.models import Q
 from django.db.models.functions import Now
-from django.forms import model_to_dict
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,15 +13,13 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from sendonce.ledger.timeline import timeline
-from sendonce.outreach.interviews import booking, interviewers, invitations, progress
-from sendonce.outreach.interviews.forms import InterviewerForm, InviteForm, by_day, chosen_time, seen_revision
+from sendonce.outreach.interviews import booking, invitations, progress
+from sendonce.outreach.interviews.forms import InviteForm, by_day, chosen_time, seen_revision
 from sendonce.outreach.interviews.models import Interview, Interviewer
 from sendonce.pages.access import page
 from sendonce.pages.folding import fold
 from sendonce.pages.forms import refusals_as_messages, refusals_on
 from sendonce.pages.lists import Filter, Listing, Rows, search_in
-from sendonce.providers.models import Account
-from sendonce.providers.registry import Purpose
 from sendonce.tenants.middleware import Request
 from sendonce.tenants.permissions import Permission
 
@@ -85,13 +81,7 @@ def invite(request: Request) -> HttpResponseBase:
                 with refusals_as_messages(request):
                     invitations.send_invitation(request.actor, interview)
             return redirect(interview)
-    context = {
-        "title": "Invite to an interview",
-        "form": form,
-        "back": reverse("interviews:list"),
-        "has_interviewer": Interviewer.objects.filter(active=True).exists(),
-        "has_mailbox": Account.usable_for(Purpose.MAIL).exists(),
-    }
+    context = {"title": "Invite to an interview", "form": form, "back": reverse("interviews:list")}
     return render(request, "interviews/invite.html", context)
 
 
@@ -153,40 +143,6 @@ def withdraw(request: Request, pk: UUID) -> HttpResponseBase:
 @require_POST
 def retry(request: Request, pk: UUID) -> HttpResponseBase:
     return redirect(progress.retry(request.actor, _interview(pk), request.POST.get("reason", "")))
-
-
-@page(Permission.READ)
-def calendars(request: Request) -> HttpResponseBase:
-    context = {
-        "title": "Interviewers",
-        "interviewers": Interviewer.objects.select_related("calendar").order_by("-active", "name"),
-        "has_calendar": Account.usable_for(Purpose.CALENDAR).exists(),
-    }
-    return render(request, "interviews/calendars.html", context)
-
-
-@page(Permission.WRITE)
-def interviewer(request: Request, pk: UUID | None = None) -> HttpResponseBase:
-    known = get_object_or_404(Interviewer, pk=pk) if pk else None
-    if known:
-        initial = {**model_to_dict(known), **known.hours}
-    else:
-        initial = {"time_zone": timezone.get_current_timezone_name(), **interviewers.OFFICE_HOURS}
-    form = InterviewerForm.of(request, initial=initial)
-    if form.is_valid():
-        with refusals_on(form):
-            if known:
-                interviewers.edit_interviewer(request.actor, known, **form.details)
-            else:
-                interviewers.add_interviewer(request.actor, **form.details)
-            messages.success(request, f"Saved {form.details['name']}.")
-            return redirect("interviews:calendars")
-    context = {
-        "title": str(known or "Add an interviewer"),
-        "form": form,
-        "back": reverse("interviews:calendars"),
-    }
-    return render(request, "interviews/interviewer.html", context)
 
 
 def _interview(pk: UUID) -> Interview:

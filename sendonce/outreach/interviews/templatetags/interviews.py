@@ -37,7 +37,7 @@ def interview_badges(interview: Interview) -> str:
 
 @register.filter
 def weekly(hours: slots.Hours) -> str:
-    """Days in a row with the same hours, together: "Mon–Fri 09:00-17:00"."""
+    """Days in a row with the same hours, written as one run."""
     parts = []
     for spans, run in groupby(slots.DAYS, hours.get):
         days = [day[:3].title() for day in run]

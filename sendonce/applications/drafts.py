@@ -52,6 +52,7 @@ def edit(by: Actor, application: Application, **fields: Any) -> Application:
         if documents is not None and documents != attached:
             changed.append("documents")
             _attach(application, documents)
+            del application.files  # type: ignore[attr-defined]
         if changed:
             application.material_generation += 1
             application.editor = by
@@ -65,11 +66,10 @@ def edit(by: Actor, application: Application, **fields: Any) -> Application:
 @contextmanager
 def changing(application: Application) -> Iterator[Application]:
     """Lock the application's current attempt, and yield the application as it is now."""
-    with locks.changing_job(application.job_id):
+    with locks.changing_job(application.job_id) as job:
         # Its attempts share a subject, whose lock is now held: no other attempt can become current.
         current = previews.load(application.pk)
-        if current.job_id != application.job_id:
-            current.job = locks.lock_job(current.job_id)
+        current.job = job if current.job_id == job.id else locks.lock_job(current.job_id)
         yield current
 
 

@@ -24,7 +24,7 @@ class Facts:
 
 def read(job: Job) -> Facts:
     application = previews.load(job.work_id)
-    evidence = repeats.evidence(application)
+    evidence = repeats.evidence(application) if application.has_siblings else repeats.NONE  # type: ignore[attr-defined]
     decision = decisions.latest(job.id)
     return Facts(
         application, previews.of(application), decision, evidence, repeats.confirmation(job, evidence)

@@ -6,13 +6,19 @@ from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import JSONObject
+
 from sendonce.applications import merge_fields
-from sendonce.applications.models import Application
+from sendonce.applications.models import Application, Attachment
 from sendonce.approvals import decisions
-from sendonce.candidates.models import Blob, Document
+from sendonce.ledger import prepared
 from sendonce.providers.mail import message
 from sendonce.refusals import Invalid, Refusal
 
+# What a preview says of each attachment.
+FILE = ("name", "content_type", "size", "sha256")
 LABELS = {
     "job": "Attempt",
     "channel": "Channel",
@@ -45,13 +51,28 @@ class Preview:
 
 
 def load(application_id: UUID) -> Application:
-    related = ("job", "tenant", "candidate", "opening", "account", "author", "rehearsal")
-    return Application.objects.select_related(*related).get(pk=application_id)
+    """With all that its preview and most of its gates need, in one statement."""
+    return _loaded.get(application_id)
 
 
-def of(application: Application, documents: list[Document] | None = None) -> Preview:
+@prepared.Query
+def _loaded(application_id: UUID) -> QuerySet[Application]:
+    attached = Attachment.objects.filter(application=OuterRef("pk"))
+    files = attached.values(file=JSONObject(**{name: f"document__{name}" for name in FILE}))
+    siblings = Application.objects.filter(candidate=OuterRef("candidate")).exclude(pk=OuterRef("pk"))
+    return (
+        Application.objects.filter(pk=application_id)
+        .select_related("tenant", "candidate", "opening", "account", "author", "rehearsal")
+        .defer("candidate__search", "opening__search", "rehearsal__preview", "rehearsal__receipt")
+        .annotate(files=ArraySubquery(files), has_siblings=Exists(siblings))
+    )
+
+
+def of(application: Application) -> Preview:
     candidate, opening, account = application.candidate, application.opening, application.account
-    documents = application.documents() if documents is None else documents
+    files = getattr(application, "files", None)
+    if files is None:
+        files = [{name: getattr(document, name) for name in FILE} for document in application.documents()]
     content: dict[str, Any] = {
         "job": str(application.job_id),
         "channel": application.channel,
@@ -61,7 +82,7 @@ def of(application: Application, documents: list[Document] | None = None) -> Pre
         "url": opening.url,
         "material_generation": application.material_generation,
         "body": application.body,
-        "attachments": [_described(document) for document in documents],
+        "attachments": files,
     }
     if application.is_email:
         content |= {
@@ -82,10 +103,6 @@ def of(application: Application, documents: list[Document] | None = None) -> Pre
     except Invalid as problem:
         return Preview(content, problem)
     return Preview(content, None)
-
-
-def _described(document: Document) -> dict[str, Any]:
-    return {name: getattr(document, name) for name in ("name", "content_type", "size", "sha256")}
 
 
 def _check(application: Application, content: dict[str, Any]) -> None:
@@ -127,12 +144,12 @@ def content_hash(content: dict[str, Any]) -> str:
 
 def read_attachments(content: dict[str, Any]) -> tuple[message.Attachment, ...]:
     """The bytes from storage, hashed once more. This copy is the one that is encoded and sent (A7)."""
-    files = content["attachments"]
-    blobs = Blob.objects.filter(sha256__in=[file["sha256"] for file in files])
-    stored = dict(blobs.values_list("sha256", "content")) if files else {}
     attachments = []
-    for file in files:
-        data = bytes(stored.get(file["sha256"], b""))
+    for file in content["attachments"]:
+        stored = prepared.rows(
+            "SELECT content FROM candidates_blob WHERE sha256 = %s", file["sha256"], binary=True
+        )
+        data = stored[0][0] if stored else b""
         if sha256(data).hexdigest() != file["sha256"]:
             reason = (
                 f"The stored copy of “{file['name']}” is not the file that was uploaded. Tell the operator."

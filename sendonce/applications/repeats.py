@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from sendonce.applications.models import Application, Confirmation
 from sendonce.approvals import decisions
-from sendonce.ledger import events, jobs, locks
+from sendonce.ledger import events, jobs, locks, prepared
 from sendonce.ledger.kinds import Gate
 from sendonce.ledger.models import Intent, Job, State
 from sendonce.openings import identity
@@ -54,17 +55,27 @@ class Evidence:
     fingerprint: str
 
 
+NONE = Evidence([], [], "")
+
+
+@prepared.Query
+def _of_candidate(candidate_id: UUID) -> QuerySet[Application]:
+    theirs = (
+        Application.objects.filter(candidate=candidate_id).select_related("job", "opening").order_by("id")
+    )
+    return theirs.annotate(has_intent=Exists(Intent.objects.filter(job=OuterRef("job"))))
+
+
 def evidence(application: Application) -> Evidence:
     """It also serves an unsaved application, to warn before one is written."""
-    others = Application.objects.filter(candidate=application.candidate_id).exclude(pk=application.pk)
-    others = others.annotate(has_intent=Exists(Intent.objects.filter(job=OuterRef("job"))))
     standing = [
         other
-        for other in others.select_related("job", "opening").order_by("id")
-        if other.job.state in STANDING or (other.has_intent and not other.job.voided)  # type: ignore[attr-defined]
+        for other in _of_candidate(application.candidate_id)
+        if other.pk != application.pk
+        and (other.job.state in STANDING or (other.has_intent and not other.job.voided))  # type: ignore[attr-defined]
     ]
     if not standing:
-        return Evidence([], [], "")
+        return NONE
     opening = application.opening
     same_ids, role = identity.same_ids(opening), (opening.employer_key, opening.role_key)
     same = [Match(other) for other in standing if other.opening_id in same_ids]

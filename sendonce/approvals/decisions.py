@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.db.models.lookups import Exact
 
 from sendonce.approvals.models import Decision
+from sendonce.ledger import prepared
 from sendonce.refusals import Refusal
 from sendonce.tenants.models import Actor, Tenant
 
@@ -36,12 +37,19 @@ def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Dif
 
 
 def latest(about: UUID) -> Decision | None:
-    return Decision.objects.filter(about=about).select_related("by").order_by(*LATEST_FIRST).first()
+    return _latest.first(about)
+
+
+@prepared.Query
+def _latest(about: UUID) -> QuerySet[Decision]:
+    return Decision.objects.filter(about=about).select_related("by").order_by(*LATEST_FIRST)[:1]
 
 
 def is_own_work(tenant: Tenant, approver: Actor, authors: Iterable[Actor | None]) -> bool:
     """Whether the tenant wants a second person, and this is not one. A key counts as whoever made it."""
-    return tenant.require_second_person and approver.user_id in {author.user_id for author in authors if author}
+    return tenant.require_second_person and approver.user_id in {
+        author.user_id for author in authors if author
+    }
 
 
 def require_second_person(approver: Actor, authors: Iterable[Actor | None]) -> None:

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models.functions import Now
 
-from sendonce.ledger import custody, faults, locks, outcomes, replay, sql, states, stops
+from sendonce.ledger import custody, faults, locks, outcomes, prepared, replay, sql, states, stops
 from sendonce.ledger.calls import NotReady
 from sendonce.ledger.kinds import Checked, Gate, first_closed, kind_of
 from sendonce.ledger.models import Intent, Job, Run, State
@@ -82,8 +82,8 @@ def _decide(claim: Claim) -> bool:
     if standing.stopped:
         return False
     # Every intent blocks a retry, whatever the state says (S3).
-    claim.intent = Intent.objects.filter(job=job).first()
-    if claim.intent:
+    if standing.has_intent:
+        claim.intent = Intent.objects.get(job=job)
         if not replay.is_due(job, claim.intent, standing):
             return True
     elif job.state not in states.WAITING:
@@ -97,7 +97,7 @@ def _decide(claim: Claim) -> bool:
         states.update(job, due_at=closed.retry_at, replay_ended=closed.retry_at is None)
     elif closed:
         states.hold_back(job, closed)
-    elif sql.value("SELECT ledger_admit(%s, %s)", job.lane_id, claim.intent is None):
+    elif prepared.rows("SELECT ledger_admit(%s, %s)", job.lane_id, claim.intent is None)[0][0]:
         _grant(claim)
     else:
         return _stand_aside(job)
@@ -121,7 +121,7 @@ def _grant(claim: Claim) -> None:
     job, run = claim.job, claim.run
     run.purpose = Run.Purpose.REPLAY if claim.intent else Run.Purpose.SEND
     run.inputs = claim.checked.inputs
-    run.save(force_insert=True)
+    prepared.insert(run)
     if claim.intent:
         states.move(job, State.SENDING, job.code, job.reason, run=run)
     else:

@@ -14,6 +14,7 @@ import psutil
 from django.conf import settings
 from django.db.models.functions import Now
 
+from sendonce.ledger import prepared
 from sendonce.ledger.models import Job, Process, Run
 from sendonce.refusals import Forbidden, Refusal
 from sendonce.tenants.models import User
@@ -124,7 +125,11 @@ def add_child(run: Run, pid: int) -> None:
 
 
 def end(run: Run, ending: Run.Ending = Run.Ending.FINISHED, code: str = "") -> None:
-    Run.objects.filter(pk=run.pk, ended_at=None).update(ended_at=Now(), ending=ending, code=code[:64])
+    prepared.rows(
+        "UPDATE ledger_run SET ended_at = statement_timestamp(), ending = %s, code = %s "
+        "WHERE id = %s AND ended_at IS NULL",
+        *(ending.value, code[:64], run.pk),
+    )
 
 
 def holder(job: Job) -> Run | None:

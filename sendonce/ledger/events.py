@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from sendonce.ledger import prepared
 from sendonce.ledger.models import Event, Job, Note
 from sendonce.refusals import Invalid
 from sendonce.tenants.models import Actor
@@ -52,7 +53,9 @@ def record(
         subject, about, data = job.subject, job.work_id, {"kind": job.kind, **data}
     if isinstance(note, str):
         note = write_note(subject, note)
-    return Event.objects.create(name=name, by=by, job=job, subject=subject, about=about, note=note, data=data)
+    return prepared.insert(
+        Event(name=name, by=by, job=job, subject=subject, about=about, note=note, data=data)
+    )
 
 
 def write_note(subject: UUID | None, text: str) -> Note | None:

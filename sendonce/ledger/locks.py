@@ -20,7 +20,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from sendonce.ledger import sql
+from sendonce.ledger import prepared, sql
 from sendonce.ledger.models import Job, State
 
 
@@ -61,14 +61,14 @@ def changing_job(job: Job | UUID) -> Iterator[Job]:
         wake(Job.objects.filter(subject=locked.subject))
 
 
+_lock_job = prepared.from_routine(Job, "ledger_lock_job(%s)")
+lock_next_job = prepared.from_routine(Job, "ledger_lock_next(%s)")
+
+
 def lock_job(job_id: UUID) -> Job:
-    for job in Job.objects.raw("SELECT * FROM ledger_lock_job(%s)", [job_id]):
-        return job
-    raise Job.DoesNotExist(job_id)
-
-
-def lock_next_job(lane_id: UUID) -> Job | None:
-    return next(iter(Job.objects.raw("SELECT * FROM ledger_lock_next(%s)", [lane_id])), None)
+    if (job := _lock_job(job_id)) is None:
+        raise Job.DoesNotExist(job_id)
+    return job
 
 
 def lock_last(thing: UUID) -> None:

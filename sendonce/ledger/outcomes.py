@@ -8,8 +8,9 @@ from typing import Any, ParamSpec
 from uuid import UUID
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
+from django.db.models import QuerySet
 
-from sendonce.ledger import attempts, chores, custody, events, faults, locks, replay, states
+from sendonce.ledger import attempts, chores, custody, events, faults, locks, prepared, replay, states
 from sendonce.ledger.calls import Answer, NotReady, Result
 from sendonce.ledger.kinds import kind_of
 from sendonce.ledger.models import Intent, Job, Outcome, Run, State
@@ -40,19 +41,31 @@ def persistently(write: Callable[P, object], *args: P.args, **kwargs: P.kwargs) 
             return
 
 
+@prepared.Query
+def _intent_of(job_id: UUID) -> QuerySet[Intent]:
+    return Intent.objects.filter(job=job_id).select_related("run").defer("inputs", "hints", "run__inputs")
+
+
+@prepared.Query
+def _outcomes_of(job_id: UUID) -> QuerySet[Outcome]:
+    return Outcome.objects.filter(job=job_id)
+
+
 @transaction.atomic
 def record(job_id: UUID, content_hash: str, answer: Answer, run_id: UUID | None = None) -> None:
     """Store a run's answer, and end its custody. Repeating it changes nothing (C12)."""
     job = locks.lock_job(job_id)
-    intent = bound_intent(job, content_hash)
+    intent = _intent_of.first(job.id)
+    if intent is None or intent.content_hash != content_hash:
+        raise Refusal("unbound_receipt", "This answer is not about the content that the job's intent binds.")
     # Whoever names no run is taken for the job's present owner, and checked as one (C11).
-    run = Run.objects.filter(
-        pk=run_id or job.run_id or intent.run_id, job=job, process=custody.identity()
-    ).first()
-    if run is None or (run.id != intent.run_id and run.purpose != Run.Purpose.REPLAY):
+    run_id = run_id or job.run_id or intent.run_id
+    replays = Run.objects.filter(job=job, purpose=Run.Purpose.REPLAY) if job.run_id != intent.run_id else ()
+    run = next((run for run in (intent.run, *replays) if run.id == run_id), None)
+    if run is None or run.process_id != custody.identity().id:
         raise Refusal("foreign_run", "Only the run that holds this intent, or a replay of it, can settle it.")
     source = Source.PROVIDER if run.id == intent.run_id else Source.REPLAY
-    if answer.result == Result.REFUSED and Run.objects.filter(job=job, purpose=Run.Purpose.REPLAY).exists():
+    if answer.result == Result.REFUSED and replays:
         # A refusal speaks for one call only, and there has been another (R4).
         detail = f"A repeat was refused, which says nothing of the first try. {answer.detail}"
         answer = Answer(code=answer.code, detail=detail)
@@ -71,18 +84,11 @@ def record_webhook(job_id: UUID, event_id: str, answer: Answer) -> None:
     settle(job, intent, answer, Source.WEBHOOK, event_id)
 
 
-def bound_intent(job: Job, content_hash: str) -> Intent:
-    intent = Intent.objects.filter(job=job).first()
-    if intent is None or intent.content_hash != content_hash:
-        raise Refusal("unbound_receipt", "This answer is not about the content that the job's intent binds.")
-    return intent
-
-
 def settle(
     job: Job, intent: Intent | None, answer: Answer, source: str, identity: str, run: Run | None = None
 ) -> None:
     """Add a report from a machine to the job's history, and move the job if the report is news."""
-    earlier = list(Outcome.objects.filter(job=job))
+    earlier = _outcomes_of(job.id)
     if _is_repeat(earlier, answer, source, identity):
         return
     receipts = [past for past in earlier if past.result == Result.DONE and past.source in RECEIPTS]
@@ -128,7 +134,7 @@ def add(
     run: Run | None = None,
     by: Actor | None = None,
 ) -> Outcome:
-    return Outcome.objects.create(
+    outcome = Outcome(
         job=job,
         intent=intent,
         run=run,
@@ -140,6 +146,7 @@ def add(
         by=by,
         note=events.write_note(job.subject, answer.detail),
     )
+    return prepared.insert(outcome)
 
 
 def _storable(answer: Answer) -> dict[str, Any]:

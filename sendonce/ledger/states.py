@@ -7,11 +7,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models.functions import Now
 
 from sendonce.ledger import events, locks
 from sendonce.ledger.kinds import Gate, kind_of
 from sendonce.ledger.models import Job, Note, State
+from sendonce.ledger.prepared import update as update
 from sendonce.tenants import scope
 from sendonce.tenants.models import Actor
 
@@ -31,17 +31,6 @@ FOLLOW_UP_RETRY = timedelta(minutes=1)
 
 When = datetime | timedelta | None
 AT_ONCE = timedelta(0)
-
-
-def update(job: Job, **fields: Any) -> None:
-    """Save these fields. A time given as a `timedelta` is counted from now on the database's clock."""
-    timed = {name: Now() + span for name, span in fields.items() if isinstance(span, timedelta)}
-    Job.objects.filter(pk=job.pk).update(**fields | timed)
-    for name, new in fields.items():
-        if name in timed:
-            vars(job).pop(name, None)  # Deferred: read from the database if anyone asks.
-        else:
-            setattr(job, name, new)
 
 
 def move(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models.functions import Now
 
-from sendonce.ledger import events, locks, sql
+from sendonce.ledger import events, locks, prepared
 from sendonce.ledger.kinds import Gate
 from sendonce.ledger.models import Installation, Job, Lane
 from sendonce.refusals import Forbidden
@@ -20,6 +20,7 @@ class Standing(NamedTuple):
     tenant_paused: bool
     lane_paused: bool
     last_paused_at: datetime | None
+    has_intent: bool
 
     @property
     def stopped(self) -> bool:
@@ -27,13 +28,15 @@ class Standing(NamedTuple):
 
 
 def standing(job: Job) -> Standing:
-    (row,) = sql.rows(
+    (row,) = prepared.rows(
         """
         SELECT statement_timestamp(), i.held_since IS NOT NULL, coalesce(i.paused, false), t.paused, l.paused,
-            greatest(i.last_paused_at, t.last_paused_at, l.last_paused_at)
+            greatest(i.last_paused_at, t.last_paused_at, l.last_paused_at),
+            EXISTS (SELECT FROM ledger_intent WHERE job_id = %s)
         FROM ledger_lane l JOIN tenants_tenant t ON t.id = l.tenant_id LEFT JOIN ledger_installation i ON true
         WHERE l.id = %s
         """,
+        job.id,
         job.lane_id,
     )
     return Standing(*row)

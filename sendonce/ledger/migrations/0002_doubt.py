@@ -4,23 +4,21 @@ from django.db import migrations
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('ledger', '0001_initial'),
+        ("ledger", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Doubt',
-            fields=[
-            ],
+            name="Doubt",
+            fields=[],
             options={
-                'verbose_name': 'send to verify',
-                'verbose_name_plural': 'sends to verify',
-                'proxy': True,
-                'indexes': [],
-                'constraints': [],
+                "verbose_name": "send to verify",
+                "verbose_name_plural": "sends to verify",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
             },
-            bases=('ledger.job',),
+            bases=("ledger.job",),
         ),
     ]

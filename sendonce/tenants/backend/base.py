@@ -2,10 +2,11 @@
 
 import getpass
 import select
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import psycopg
 from django.db.backends.postgresql import base, features
 from psycopg.pq import TransactionStatus
 
@@ -49,7 +50,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return None if self.owning else super().pool
 
     def get_connection_params(self) -> dict[str, Any]:
-        params = super().get_connection_params()
+        params = {**super().get_connection_params(), "prepare_threshold": 5}
         if not self.owning:
             role = self.app_role.replace(" ", r"\ ")
             params["options"] = f"{params.get('options', '')} {SESSION_OPTIONS} -c role={role}".strip()
@@ -65,6 +66,25 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def create_cursor(self, name: str | None = None) -> Any:
+        self._follow_scope()
+        return super().create_cursor(name)
+
+    def run_prepared(self, query: str, params: Sequence[Any], binary: bool) -> list[Any]:
+        """Django binds parameters in the client, so PostgreSQL plans each of its queries anew. Not this one."""
+        self.ensure_connection()
+        self.validate_no_broken_transaction()
+        with self.wrap_database_errors:
+            self._follow_scope()
+            # A cursor that is given the same query again keeps what it worked out about the types.
+            cursors = vars(self.connection).setdefault("cursors", {})
+            if (cursor := cursors.get(query)) is None:
+                cursor = cursors[query] = psycopg.Cursor(self.connection)
+            cursor.execute(query, params, prepare=True, binary=binary)
+            rows = cursor.fetchall() if cursor.pgresult.nfields else []
+            cursor.pgresult.clear()
+            return rows
+
+    def _follow_scope(self) -> None:
         # The setting follows the scope at each statement, so it holds in autocommit, in `on_commit` and in
         # streamed responses, and a pooled connection never carries its last user's tenant to the next.
         connection, tenant = self.connection, scope.current_or_none()
@@ -75,7 +95,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
             connection.tenant = UNKNOWN
             connection.execute("SELECT set_config('sendonce.tenant', %s, false)", [str(tenant or "")])
             connection.tenant = tenant
-        return super().create_cursor(name)
 
     # Whatever undoes a transaction also undoes a setting that was made in it.
 

@@ -11,7 +11,7 @@ import trustme
 from sendonce.ledger.calls import NotReady
 from sendonce.providers.browser import process, proxy, rehearsal
 from sendonce.providers.browser.guard import PASS_HEADER, Guard
-from sendonce.providers.browser.receipt import Channel, Field, Limits
+from sendonce.providers.browser.receipt import MEGABYTE, Channel, Field, Limits
 from sendonce.providers.browser.rehearsal import Stopped, rehearse
 from tests.servers.employer import FORM, Employer, html, script
 from tests.servers.http import Response
@@ -155,6 +155,27 @@ def test_a_page_gets_no_more_than_its_share(employer):
     assert len(employer.requests) == 10
     assert len(receipt.fields) == 2
     assert "The page is larger than a rehearsal loads." in receipt.gaps
+
+
+def test_a_form_that_a_script_builds_from_a_read_is_covered_in_full(employer):
+    build = """fetch("/form.json").then((reply) => reply.json()).then(({name}) => {
+        document.body.attachShadow({mode: "open"}).innerHTML = `<textarea aria-label="${name}"></textarea>`;
+        navigator.sendBeacon("/seen");
+    })"""
+    employer.pages = {
+        "/apply": html('<body><script src="/app.js"></script>'),
+        "/app.js": script(build),
+        "/form.json": Response(200, {"name": "Über dich"}),
+    }
+    receipt = rehearse(employer.form_url)
+    assert receipt.fields == (Field("Über dich", "", "textarea", False),)
+    assert (receipt.coverage, employer.count(path="/seen")) == ("full", 0)
+
+
+def test_a_page_that_hoards_memory_is_ended(employer):
+    employer.pages["/apply"] = html("<script>kept = new Uint8Array(7e8).fill(1); while (true);</script>")
+    receipt = rehearse(employer.form_url, limits=Limits(process_memory_bytes=500 * MEGABYTE))
+    assert "The page took more memory than a rehearsal allows." in receipt.gaps
 
 
 def test_a_page_that_never_yields_is_ended_at_the_time_limit(employer, monkeypatch):

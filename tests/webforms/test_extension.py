@@ -123,6 +123,7 @@ def test_it_warns_of_a_repeat_and_fills_its_fixed_fields_without_submitting(
         "phone": "+31612345678",
         "typed": "Already typed",
         "status": "EU citizen",
+        "basis": "eu",
     }
     # The page submits itself when a field changes. That would have arrived by now.
     chrome.tab.wait_for_timeout(1000)

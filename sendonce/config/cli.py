@@ -40,7 +40,6 @@ NEEDS_NO_DATABASE = {
     "drill",
     "findstatic",
     "help",
-    "makemigrations",
     "spectacular",
     "version",
 }

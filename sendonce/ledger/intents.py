@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from sendonce.ledger import custody, events, faults, locks, prepared, replay, states, stops
+from sendonce.ledger import custody, events, faults, lineage, locks, prepared, replay, states, stops
 from sendonce.ledger.calls import Call, NotReady
 from sendonce.ledger.claims import Claim, read_gates
 from sendonce.ledger.kinds import Gate, HandOver, kind_of
@@ -68,6 +68,7 @@ def _permit_first(job: Job, claim: Claim, call: Call | HandOver) -> Permit | Non
         )
         intent.replay_for = replay.span(kind, call)
         states.move(job, State.SENDING, replay_ended=False)
+    transaction.on_commit(lambda: lineage.mark_intent(standing.installation_name, intent))
     return Permit(prepared.insert(intent))
 
 

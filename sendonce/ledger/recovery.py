@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from sendonce.ledger import claims, custody, events, locks, outcomes, sql, states
+from sendonce.ledger import claims, custody, events, locks, outcomes, rewinds, sql, states
 from sendonce.ledger.calls import Answer, NotReady
 from sendonce.ledger.models import Intent, Job, Outcome, Run, State
 from sendonce.tenants import scope
@@ -20,6 +20,7 @@ ABANDONED_AFTER = timedelta(hours=24)
 
 def recover() -> Counter[str]:
     """Returns how many of each thing it attended to."""
+    rewinds.watch()
     custody.observe_this_host()
     attended: Counter[str] = Counter()
     sweeps: list[tuple[str, Callable[[UUID], None], list[tuple[UUID, UUID]]]] = [

@@ -2,10 +2,11 @@
 
 from datetime import datetime
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db.models.functions import Now
 
-from sendonce.ledger import events, locks, prepared
+from sendonce.ledger import events, lineage, locks, prepared
 from sendonce.ledger.kinds import Gate
 from sendonce.ledger.models import Installation, Job, Lane
 from sendonce.refusals import Forbidden
@@ -21,6 +22,7 @@ class Standing(NamedTuple):
     lane_paused: bool
     last_paused_at: datetime | None
     has_intent: bool
+    installation_name: UUID | None
 
     @property
     def stopped(self) -> bool:
@@ -28,18 +30,21 @@ class Standing(NamedTuple):
 
 
 def standing(job: Job) -> Standing:
-    (row,) = prepared.rows(
+    ((*row, intent_table),) = prepared.rows(
         """
         SELECT statement_timestamp(), i.held_since IS NOT NULL, coalesce(i.paused, false), t.paused, l.paused,
             greatest(i.last_paused_at, t.last_paused_at, l.last_paused_at),
-            EXISTS (SELECT FROM ledger_intent WHERE job_id = %s)
+            EXISTS (SELECT FROM ledger_intent WHERE job_id = %s), i.name, 'ledger_intent'::regclass::oid
         FROM ledger_lane l JOIN tenants_tenant t ON t.id = l.tenant_id LEFT JOIN ledger_installation i ON true
         WHERE l.id = %s
         """,
         job.id,
         job.lane_id,
     )
-    return Standing(*row)
+    state = Standing(*row)
+    # Recovery puts the hold on record within a second. Nothing may slip out before it has (V7).
+    intact = lineage.is_intact(state.installation_name, intent_table)
+    return state if intact else state._replace(installation_held=True)
 
 
 def gates(job: Job, state: Standing) -> list[Gate]:

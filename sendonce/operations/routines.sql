@@ -16,3 +16,32 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     WHERE o.id >= first_id AND o.source IN ('provider', 'replay', 'recovery')
     GROUP BY 1, 2
 $$;
+
+-- New work that may repeat what the database has forgotten is held from the start (V7): whatever is created
+-- during the hold, and the step that follows one which was held and has just been recorded as sent.
+CREATE OR REPLACE FUNCTION operations_inherit_hold() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.held := NEW.held OR EXISTS (SELECT FROM ledger_installation WHERE held_since IS NOT NULL) OR EXISTS (
+        SELECT FROM ledger_job WHERE subject = NEW.subject AND kind = NEW.kind AND held AND state = 'done'
+            AND changed_at > statement_timestamp() - interval '1 hour'
+    );
+    RETURN NEW;
+END
+$$;
+
+-- Replacing a trigger would lock the table at every start.
+DO $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'ledger_job'::regclass AND tgname = 'inherit_hold') THEN
+        CREATE TRIGGER inherit_hold BEFORE INSERT ON ledger_job
+            FOR EACH ROW EXECUTE FUNCTION operations_inherit_hold();
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION operations_held_work() RETURNS TABLE (tenant uuid, jobs bigint)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+    SELECT tenant_id, count(*) FROM ledger_job j
+    WHERE held AND state <> 'done' AND NOT EXISTS (SELECT FROM ledger_job WHERE predecessor_id = j.id)
+    GROUP BY tenant_id
+$$;

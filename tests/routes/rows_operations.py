@@ -1,6 +1,7 @@
-from tests.routes.table import NOBODY, PUBLIC, Route
+from tests.routes.table import NOBODY, PUBLIC, VERIFY, Route
 
 ROUTES = [
+    Route("admin:ledger_rewind_changelist", get=VERIFY, post=VERIFY),
     Route("healthz", get=PUBLIC),
     Route("metrics", get=NOBODY),
     # With no worker it answers 503, which the table would take for a failure. tests/operations tries it.

@@ -1,5 +1,5 @@
 from sendonce.ledger.models.history import Event, FeedEntry, Incident, Intent, Note, Outcome
-from sendonce.ledger.models.installation import Installation
+from sendonce.ledger.models.installation import Installation, Rewind
 from sendonce.ledger.models.jobs import Doubt, Job, Lane, Run, State, Work
 from sendonce.ledger.models.workers import Chore, Process
 
@@ -16,6 +16,7 @@ __all__ = [
     "Note",
     "Outcome",
     "Process",
+    "Rewind",
     "Run",
     "State",
     "Work",

@@ -10,6 +10,7 @@ from typing import IO
 
 from django.db import connection
 from psycopg.conninfo import make_conninfo
+from psycopg.pq import Conninfo
 
 from sendonce.ledger import sql
 from sendonce.operations import postgres
@@ -119,9 +120,8 @@ def _program(name: str) -> Path:
 
 def _address() -> list[str]:
     """Without the password, since every user of the machine can read a command line."""
-    params = connection.get_connection_params()
-    plain = {name: str(value) for name, value in params.items() if isinstance(value, str | int)}
-    plain.pop("password", None)
+    known = {option.keyword.decode() for option in Conninfo.get_defaults()} - {"password"}
+    plain = {name: value for name, value in connection.get_connection_params().items() if name in known}
     return ["--no-password", f"--dbname={make_conninfo(**plain)}"]
 
 

@@ -16,6 +16,9 @@ from sendonce.refusals import Forbidden, Invalid, Refusal
 
 
 class Form(forms.Form):
+    # Fields that the form does not require, and that should still not be labelled optional.
+    expected: tuple[str, ...] = ()
+
     @classmethod
     def of(cls, request: HttpRequest, **options: Any) -> Self:
         """Bound to what was posted, or blank on a GET."""

@@ -16,6 +16,7 @@ from sendonce.pages.forms import PickerField
 from sendonce.pages.icons import ICONS
 from sendonce.pages.lists import COUNT_LIMIT, ListPage
 from sendonce.pages.navigation import Navigation, navigation_for
+from sendonce.tenants.models import Actor
 
 register = template.Library()
 
@@ -107,11 +108,9 @@ def post_button(context: template.Context, url: str, label: str, style: str = ""
 
 
 @register.simple_block_tag(takes_context=True)
-def confirm(
-    context: template.Context, content: str, url: str, label: str, reason: str = "", style: str = ""
-) -> str:
-    """A button that opens a dialog. `reason` is the label of a required text field of that name."""
-    values = {"content": content, "url": url, "label": label, "reason": reason, "style": style}
+def confirm(context: template.Context, content: str, url: str, label: str, **options: Any) -> str:
+    """A button that opens a dialog. The options are `reason`, `optional`, `style`, `key` and `in_form`."""
+    values = {"content": content, "url": url, "label": label, **options}
     return _part("confirm", csrf_token=context["csrf_token"], id=f"dialog-{secrets.token_hex(4)}", **values)
 
 
@@ -169,6 +168,12 @@ def select_row(row: Any, label: str = "") -> str:
         row.pk,
         label or row,
     )
+
+
+@register.filter
+def can(actor: Actor, permissions: str) -> bool:
+    """Whether they have any of these, given as "send verify"."""
+    return any(map(actor.can, permissions.split()))
 
 
 @register.filter

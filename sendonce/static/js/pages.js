@@ -41,6 +41,20 @@
     first?.click();
   });
 
+  on("keydown", "textarea", (area, event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    (area.closest(".dialog") ?? area.form).querySelector("button:is(.primary, .danger)")?.click();
+  });
+
+  // A merge field goes where the cursor last was.
+  let writing;
+  on("focusin", "[data-takes-fields]", (input) => (writing = input));
+  on("click", "[data-insert]", (button) => {
+    const input = writing ?? all("[data-takes-fields]").at(-1);
+    input.setRangeText(button.dataset.insert, input.selectionStart, input.selectionEnd, "end");
+    input.focus();
+  });
+
   // An element with data-key="a" is pressed, or focused, by that key. A held key acts once.
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") for (const menu of all("details.menu[open]")) menu.open = false;

@@ -81,7 +81,9 @@ class ApplicationForm(MailboxForm):
         help_text="It is added to the candidate's documents. Attachments can come to 20 MB in all.",
     )
 
-    def __init__(self, *args: Any, candidate: candidates.Candidate, opening: openings.Opening, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, candidate: candidates.Candidate, opening: openings.Opening, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         documents, to = self.fields["documents"], self.fields["to"]
         assert isinstance(documents, DocumentsField)

@@ -11,6 +11,8 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", include("sendonce.api.urls")),
     path("accounts/", include("allauth.urls")),
+    path("", include("sendonce.today.urls")),
+    path("applications/", include("sendonce.applications.urls")),
     path("candidates/", include("sendonce.candidates.urls")),
     path("imports/", include("sendonce.imports.urls")),
     path("openings/", include("sendonce.openings.urls")),

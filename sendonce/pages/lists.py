@@ -94,6 +94,10 @@ class ListPage:
     after: UUID | None
 
     @property
+    def searchable(self) -> bool:
+        return self.listing.search is not None
+
+    @property
     def narrowed(self) -> bool:
         return bool(self.search) or any(control.value for control in self.controls)
 

@@ -48,7 +48,9 @@ def approve(request: Request, pk: UUID) -> HttpResponse:
         if refusal.code != "stale_preview":
             raise
         messages.error(request, f"Not approved. {refusal.reason}")
-        return redirect(f"{application.get_absolute_url()}?seen={fingerprint if fingerprint.isalnum() else ''}")
+        return redirect(
+            f"{application.get_absolute_url()}?seen={fingerprint if fingerprint.isalnum() else ''}"
+        )
     return _onward(request, application, "Approved and queued" if and_send else "Approved")
 
 
@@ -67,18 +69,23 @@ def _with_reason(
         with refusals_on(form):
             act(form)
             return _onward(request, application, said)
-    values = {"title": label, "subtitle": application, "submit": label, "back": application.get_absolute_url()}
+    values = {
+        "title": label,
+        "subtitle": application,
+        "submit": label,
+        "back": application.get_absolute_url(),
+    }
     return render(request, "pages/form.html", {"form": form, **values})
 
 
-def _asking_why(
-    act: Callable[..., object], label: str, said: str, *any_of: Permission
-) -> View:
+def _asking_why(act: Callable[..., object], label: str, said: str, *any_of: Permission) -> View:
     @page(*any_of)
     @require_POST
     def view(request: Request, pk: UUID) -> HttpResponse:
         application = _get(pk)
-        return _with_reason(request, application, label, said, lambda f: act(request.actor, application, f.why))
+        return _with_reason(
+            request, application, label, said, lambda f: act(request.actor, application, f.why)
+        )
 
     return view
 
@@ -87,7 +94,9 @@ defer = _asking_why(review.defer, "Defer", "Deferred", Permission.APPROVE)
 decline = _asking_why(review.decline, "Decline", "Declined", Permission.APPROVE)
 skip = _asking_why(sending.skip, "Skip", "Skipped", Permission.SEND, Permission.VERIFY)
 retry = _asking_why(sending.retry, "Try again", "Started again", Permission.SEND)
-mark_applied = _asking_why(sending.mark_applied, "Mark Applied", "Recorded", Permission.SEND, Permission.VERIFY)
+mark_applied = _asking_why(
+    sending.mark_applied, "Mark Applied", "Recorded", Permission.SEND, Permission.VERIFY
+)
 
 
 @page(Permission.SEND, Permission.VERIFY)
@@ -121,7 +130,11 @@ def record_consent(request: Request, pk: UUID) -> HttpResponse:
         with refusals_on(form):
             consents.record(request.actor, application.candidate, application.opening, **form.cleaned_data)
             return redirect(application)
-    values = {"title": "Record the right to represent", "submit": "Record", "back": application.get_absolute_url()}
+    values = {
+        "title": "Record the right to represent",
+        "submit": "Record",
+        "back": application.get_absolute_url(),
+    }
     return render(request, "pages/form.html", {"form": form, "subtitle": application, **values})
 
 

@@ -41,7 +41,9 @@ APPLICATIONS = Listing(
     "applications",
     search=_search,
     filters=[
-        Filter("stage", "Stage", [(name, group[0]) for name, group in stages.GROUPS.items()], stages.in_group),
+        Filter(
+            "stage", "Stage", [(name, group[0]) for name, group in stages.GROUPS.items()], stages.in_group
+        ),
         Filter("author", "Written by", records.OWNER_FILTER.choices, "author"),
         Filter("channel", "Channel", Channel.choices, "channel"),
     ],
@@ -63,7 +65,9 @@ APPLICATIONS = Listing(
 
 def _rows(request: Request) -> tuple[Rows, Opening | None]:
     """There are too many openings for a drop-down, so a link from an opening's page narrows the list."""
-    opening = Opening.objects.filter(pk__in=ids_in([request.GET.get("opening") or request.POST.get("opening", "")]))
+    opening = Opening.objects.filter(
+        pk__in=ids_in([request.GET.get("opening") or request.POST.get("opening", "")])
+    )
     rows = stages.staged().defer("body")
     return (rows.filter(opening=found), found) if (found := opening.first()) else (rows, None)
 
@@ -73,7 +77,9 @@ def index(request: Request) -> HttpResponseBase:
     rows, opening = _rows(request)
     if "export" in request.GET:
         return APPLICATIONS.export(request, rows)
-    return render(request, "applications/list.html", {"page": APPLICATIONS.page(request, rows), "opening": opening})
+    return render(
+        request, "applications/list.html", {"page": APPLICATIONS.page(request, rows), "opening": opening}
+    )
 
 
 def report(request: Request, count: int, done: str, refused: Mapping[Any, Refusal]) -> None:

@@ -78,7 +78,12 @@ class Sheet:
     def gate_rows(self) -> list[dict[str, Any]]:
         """Those that stand in the way come first."""
         return [
-            {"label": GATE_LABELS.get(gate.name), "name": gate.name, "passed": gate.passed, "reason": gate.reason}
+            {
+                "label": GATE_LABELS.get(gate.name),
+                "name": gate.name,
+                "passed": gate.passed,
+                "reason": gate.reason,
+            }
             for gate in sorted(self.gates, key=lambda gate: gate.passed)
         ]
 
@@ -103,13 +108,19 @@ class Sheet:
         rehearsal = self.application.rehearsal
         if not (self.needs_approval and self.by.can(Permission.APPROVE)) or self.job.skipped or self.own_work:
             return ""
-        return rehearsal.fingerprint if rehearsal and not gates.unqualified(rehearsal, self.facts.preview) else ""
+        return (
+            rehearsal.fingerprint
+            if rehearsal and not gates.unqualified(rehearsal, self.facts.preview)
+            else ""
+        )
 
     @property
     def sendable(self) -> bool:
         """By this person and now, with their approval if it still needs one."""
         waiting = self.job.state in (State.DRAFT, State.BLOCKED) and self.unsent and not self.obstacle
-        return waiting and self.by.can(Permission.SEND) and (bool(self.fingerprint) or not self.needs_approval)
+        return (
+            waiting and self.by.can(Permission.SEND) and (bool(self.fingerprint) or not self.needs_approval)
+        )
 
     @property
     def approving_sends(self) -> bool:

@@ -87,7 +87,10 @@ def in_group(rows: Rows, group: str) -> Rows:
 def waiting_for(approver: Actor) -> Rows:
     """What this person could approve, oldest first."""
     rows = in_group(staged(), "review").filter(
-        opening__closed_at=None, opening__merged_into=None, candidate__merged_into=None, candidate__erased_at=None
+        opening__closed_at=None,
+        opening__merged_into=None,
+        candidate__merged_into=None,
+        candidate__erased_at=None,
     )
     if approver.tenant.require_second_person:
         rows = rows.exclude(author__user=approver.user_id).exclude(editor__user=approver.user_id)

@@ -34,27 +34,38 @@ from sendonce.tenants.permissions import Permission
 def new(request: Request) -> HttpResponse:
     form = PairForm.of(request, initial=request.GET.dict())
     if form.is_valid():
-        return redirect("applications:write", form.cleaned_data["candidate"].pk, form.cleaned_data["opening"].pk)
+        return redirect(
+            "applications:write", form.cleaned_data["candidate"].pk, form.cleaned_data["opening"].pk
+        )
     return render(request, "applications/new.html", {"form": form, "back": reverse("applications:list")})
 
 
 @page(Permission.WRITE)
 def write(request: Request, candidate_id: UUID, opening_id: UUID) -> HttpResponse:
-    candidate, opening = get_object_or_404(listed(), pk=candidate_id), get_object_or_404(Opening, pk=opening_id)
+    candidate, opening = (
+        get_object_or_404(listed(), pk=candidate_id),
+        get_object_or_404(Opening, pk=opening_id),
+    )
     if request.method == "GET" and (existing := drafts.existing(candidate, opening)):
-        messages.info(request, f"{candidate} already has this application for the opening. There can be only one.")
+        messages.info(
+            request, f"{candidate} already has this application for the opening. There can be only one."
+        )
         return redirect(existing)
     initial = _starting_point(candidate, opening, None) | {"account": _usual_mailbox(request.actor)}
     form = _form(request, candidate, opening, initial)
     if form.is_valid():
         with refusals_on(form):
             fields = _fields(request.actor, candidate, form)
-            return redirect(_rehearsed(request.actor, drafts.create(request.actor, candidate, opening, **fields)))
+            return redirect(
+                _rehearsed(request.actor, drafts.create(request.actor, candidate, opening, **fields))
+            )
     values = {
         "title": "Write the application",
         "subtitle": f"{candidate} for {opening}",
         "evidence": repeats.evidence(Application(candidate=candidate, opening=opening)),
-        "back": reverse("applications:new", query={"candidate": str(candidate.pk), "opening": str(opening.pk)}),
+        "back": reverse(
+            "applications:new", query={"candidate": str(candidate.pk), "opening": str(opening.pk)}
+        ),
     }
     return render(request, "applications/form.html", {"form": form, "fields": merge_fields.FIELDS, **values})
 
@@ -62,18 +73,26 @@ def write(request: Request, candidate_id: UUID, opening_id: UUID) -> HttpRespons
 @page(Permission.WRITE)
 def edit(request: Request, pk: UUID) -> HttpResponse:
     application = get_object_or_404(Application, pk=pk)
-    initial = {name: getattr(application, name) for name in ("channel", "account", "to", "cc", "subject", "body")}
+    initial = {
+        name: getattr(application, name) for name in ("channel", "account", "to", "cc", "subject", "body")
+    }
     initial["documents"] = application.documents()
     form = _form(request, application.candidate, application.opening, initial)
     if form.is_valid():
         with refusals_on(form):
             drafts.edit(request.actor, application, **_fields(request.actor, application.candidate, form))
             return redirect_back(request, "applications:detail", pk)
-    values = {"title": "Edit the application", "subtitle": application, "back": application.get_absolute_url()}
+    values = {
+        "title": "Edit the application",
+        "subtitle": application,
+        "back": application.get_absolute_url(),
+    }
     return render(request, "applications/form.html", {"form": form, "fields": merge_fields.FIELDS, **values})
 
 
-def _form(request: Request, candidate: Candidate, opening: Opening, initial: dict[str, Any]) -> ApplicationForm:
+def _form(
+    request: Request, candidate: Candidate, opening: Opening, initial: dict[str, Any]
+) -> ApplicationForm:
     pair: dict[str, Any] = {"candidate": candidate, "opening": opening}
     if "use_template" not in request.POST:
         return ApplicationForm.of(request, initial=initial, **pair)
@@ -98,7 +117,11 @@ def _words(template: Template | None) -> dict[str, str]:
 
 def _starting_point(candidate: Candidate, opening: Opening, template: Template | None) -> dict[str, Any]:
     channel = Channel.BROWSER if opening.url and not opening.apply_email else Channel.EMAIL
-    return {"channel": channel, "documents": list(candidate.documents.exclude(blob=None)[:1]), **_words(template)}
+    return {
+        "channel": channel,
+        "documents": list(candidate.documents.exclude(blob=None)[:1]),
+        **_words(template),
+    }
 
 
 def _usual_mailbox(by: Actor) -> Account | None:
@@ -142,7 +165,9 @@ def write_several(request: Request) -> HttpResponse:
                         raise
                     refused[candidate] = refusal
             written = len(candidates) - len(refused)
-            report(request, written, f"application{pluralize(written)} written, and waiting for review", refused)
+            report(
+                request, written, f"application{pluralize(written)} written, and waiting for review", refused
+            )
             return redirect(reverse("applications:list", query={"opening": str(opening.pk)}))
     values = {"form": form, "candidates": candidates, "back": reverse("candidates:list")}
     return render(request, "applications/several.html", values)
@@ -163,8 +188,13 @@ def template_form(request: Request, pk: UUID | None = None) -> HttpResponse:
                 setattr(template, name, value)
             messages.success(request, f"“{templates.save(request.actor, template)}” was saved.")
             return redirect("applications:templates")
-    values = {"title": "Edit the template" if pk else "New template", "back": reverse("applications:templates")}
-    return render(request, "applications/template.html", {"form": form, "fields": merge_fields.FIELDS, **values})
+    values = {
+        "title": "Edit the template" if pk else "New template",
+        "back": reverse("applications:templates"),
+    }
+    return render(
+        request, "applications/template.html", {"form": form, "fields": merge_fields.FIELDS, **values}
+    )
 
 
 @page(Permission.WRITE)

@@ -1,0 +1,32 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from sendonce.pages.access import page
+from sendonce.providers.models import Account
+from sendonce.tenants.middleware import Request
+from sendonce.tenants.permissions import Permission
+from sendonce.today import waiting
+from sendonce.today.activity import DAYS, activity
+from sendonce.today.checklist import checklist
+
+
+@page(Permission.READ)
+def today(request: Request) -> HttpResponse:
+    by = request.actor
+    steps = checklist() if by.can(Permission.WRITE) else []
+    values = {
+        "steps": steps,
+        "steps_done": sum(step.done for step in steps),
+        "next_step": next((step for step in steps if not step.done), None),
+        "to_reconnect": Account.objects.filter(status=Account.Status.RECONNECT).order_by("id")[
+            : waiting.SHOWN
+        ],
+        "to_review": waiting.to_review(by),
+        "to_verify": waiting.to_verify(by),
+        "stopped": waiting.stopped(by),
+        "ready": waiting.ready_to_send(),
+        "replies": waiting.replies(),
+        "activity": activity(),
+        "days": DAYS,
+    }
+    return render(request, "today/today.html", values)

@@ -1,0 +1,91 @@
+"""What needs a person, each as a count and its first few lines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from sendonce.applications.drafts import KIND
+from sendonce.applications.views import stages
+from sendonce.ledger.kinds import kind_of
+from sendonce.ledger.models import Job, State
+from sendonce.pages.lists import Rows, count_up_to
+from sendonce.providers.mail.incoming import Nature
+from sendonce.providers.models import InboundMail
+from sendonce.tenants.models import Actor
+from sendonce.tenants.permissions import Permission
+
+SHOWN = 5
+RECENT = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Line:
+    title: str
+    detail: str
+    url: str
+    at: datetime
+    stage: str = ""
+
+
+@dataclass(frozen=True)
+class Pile:
+    count: int
+    lines: list[Line]
+    # Where all of them are listed, if anywhere that this person may go.
+    url: str = ""
+
+
+def _pile(rows: Rows, line: Callable[[Any], Line], url: str = "") -> Pile:
+    lines = [line(row) for row in rows[:SHOWN]]
+    return Pile(count_up_to(rows) if len(lines) == SHOWN else len(lines), lines, url)
+
+
+def _job_line(job: Job) -> Line:
+    work = kind_of(job).describe(job)
+    return Line(work.title, job.reason or kind_of(job).label, work.url, job.changed_at, job.state)
+
+
+def to_review(by: Actor) -> Pile:
+    if not by.can(Permission.APPROVE):
+        return Pile(0, [])
+    queue = reverse("applications:review_queue")
+
+    def line(row: Any) -> Line:
+        stage = row.stage if row.stage == "changed" else ""
+        return Line(str(row.candidate), str(row.opening), f"{queue}?at={row.pk}", row.created_at, stage)
+
+    return _pile(stages.waiting_for(by), line, queue)
+
+
+def to_verify(by: Actor) -> Pile:
+    url = reverse("admin:ledger_doubt_changelist") if by.can(Permission.VERIFY) else ""
+    return _pile(Job.objects.filter(state=State.NEEDS_VERIFICATION).order_by("id"), _job_line, url)
+
+
+def stopped(by: Actor) -> Pile:
+    """Work that was asked for and did not go, and web forms that wait for this person to submit them."""
+    ended = Q(state__in=[State.FAILED, State.NOT_SENT], successor=None)
+    # An application waits for its recruiter for ever. Other work is reported for a week, then on its own page.
+    worth_saying = Q(kind=KIND) | Q(changed_at__gte=timezone.now() - RECENT)
+    blocked = Q(state=State.BLOCKED, kind=KIND) & ~Q(code__in=["deferred", "declined", "stale_approval"])
+    handed_over = Q(state=State.HANDED_OVER, requested_by__user=by.user_id)
+    jobs = Job.objects.filter(ended & worth_saying | blocked | handed_over, skip=None).order_by("-id")
+    return _pile(jobs, _job_line, reverse("applications:list", query={"stage": "stuck"}))
+
+
+def ready_to_send() -> int:
+    return count_up_to(stages.in_group(stages.staged(), "approved"))
+
+
+def replies() -> Pile:
+    def line(mail: InboundMail) -> Line:
+        work = kind_of(mail.job).describe(mail.job)
+        return Line(mail.sender or work.title, mail.text[:200] or mail.subject, work.url, mail.received_at)
+
+    recent = InboundMail.objects.filter(nature=Nature.REPLY, received_at__gte=timezone.now() - RECENT)
+    return _pile(recent.select_related("job").order_by("-received_at"), line)

@@ -11,6 +11,7 @@ from sendonce.api.base import Reference
 from sendonce.pages.folding import search_folded
 from sendonce.pages.records import members
 from sendonce.refusals import Refusal
+from sendonce.tenants.models import Actor
 
 R = TypeVar("R")
 
@@ -34,7 +35,7 @@ class Merge(serializers.Serializer[Any]):
 
 
 class Assign(serializers.Serializer[Any]):
-    owner = Reference(queryset=members())
+    owner = Reference[Actor](queryset=members())
 
 
 class RecordFilter(filters.FilterSet):

@@ -6,8 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q
-
 from sendonce.candidates import contacts
 from sendonce.candidates.contacts import Detail, Kind
 from sendonce.candidates.models import Candidate, Contact
@@ -51,7 +49,7 @@ class Directory:
         )
 
     def holders(self, details: Iterable[Detail]) -> dict[Detail, list[Candidate]]:
-        """The candidates, erased ones too, that each detail identifies, in one query. Never a merged row.
+        """The candidates, erased ones too, that each detail identifies. Never a merged row.
 
         A number without its country matches the same number in any country. Two countries never match.
         """
@@ -59,13 +57,12 @@ class Directory:
             d: (self.digest(d.identity), self.digest(d.national)) for d in details if self.identifies(d)
         }
         countryless = [digest for digest, national in wanted.values() if digest == national]
-        stored = Contact.objects.select_related("candidate").filter(
-            Q(identifying=True, digest__in={digest for pair in wanted.values() for digest in pair if digest})
-            | Q(kind=Kind.PHONE, national_digest__in=countryless)
-        )
+        digests = {digest for pair in wanted.values() for digest in pair if digest}
+        stored = Contact.objects.select_related("candidate").order_by()
         exact, by_national = defaultdict(list), defaultdict(list)
-        for contact in stored.order_by():
+        for contact in stored.filter(identifying=True, digest__in=digests):
             exact[contact.digest].append(contact.candidate)
+        for contact in stored.filter(national_digest__in=countryless):
             by_national[contact.national_digest].append(contact.candidate)
         return {
             detail: found

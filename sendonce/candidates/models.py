@@ -108,18 +108,13 @@ class Contact(TenantModel):
 
     class Meta:
         ordering = ["id"]
+        # The tenant comes last, or before it has statistics the planner reads all its rows through these.
         constraints = [
             models.UniqueConstraint(
-                fields=["tenant", "digest"], condition=Q(identifying=True), name="one_candidate_per_contact"
+                fields=["digest", "tenant"], condition=Q(identifying=True), name="one_candidate_per_contact"
             )
         ]
-        indexes = [
-            models.Index(
-                fields=["tenant", "national_digest"],
-                condition=Q(kind="phone"),
-                name="contact_by_national_number",
-            )
-        ]
+        indexes = [models.Index(fields=["national_digest", "tenant"], name="contact_by_national_number")]
 
 
 class Blob(TenantModel):

@@ -8,7 +8,7 @@ from sendonce.ledger import events
 from sendonce.ledger.kinds import Description, kind_of
 from sendonce.pages.lists import ids_in
 
-SHOWN = 50
+SHOWN = 25
 TONES = {"job.done": "good", "job.needs_verification": "warn", "job.not_sent": "bad", "job.failed": "bad"}
 
 

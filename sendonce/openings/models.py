@@ -82,7 +82,7 @@ class Link(TenantModel):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["tenant", "rules_version"], name="link_by_rules_version")]
+        indexes = [models.Index(fields=["rules_version", "tenant"], name="link_by_rules_version")]
 
 
 class Key(TenantModel):
@@ -96,8 +96,8 @@ class Key(TenantModel):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["tenant", "digest"], condition=Q(first=True), name="one_opening_per_key"
+                fields=["digest", "tenant"], condition=Q(first=True), name="one_opening_per_key"
             )
         ]
-        indexes = [models.Index(fields=["tenant", "digest"], name="opening_by_key")]
+        indexes = [models.Index(fields=["digest", "tenant"], name="opening_by_key")]
         triggers = [pgtrigger.Protect(name="key_is_never_dropped", operation=pgtrigger.Delete)]

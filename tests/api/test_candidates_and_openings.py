@@ -100,7 +100,7 @@ def test_a_document_comes_back_as_it_was_and_never_as_a_page(owner, api):
     path = f"candidates/{new_candidate(owner).id}/documents/"
     file = SimpleUploadedFile("履歴書 Zoë.html", PDF, "text/html")
     document = api.post(path, {"file": file}, files=True).json()
-    reply = api.get(f"documents/{document['id']}/content/")
+    reply = api.get(f"documents/{document['id']}/content/", headers={"Accept": "application/octet-stream"})
     assert (document["name"], reply.content) == ("履歴書 Zoë.html", PDF)
     assert reply["Content-Type"] == "application/octet-stream"
     assert reply["Content-Disposition"].startswith("attachment")

@@ -18,7 +18,10 @@ def clean_url(field: str, text: str) -> str:
         raise Invalid(field, "That is not a web address. Give one that starts with https://.") from None
     if not host or url.scheme not in ("https", "http") or not 0 < (url.port or 443) < 65536:
         raise Invalid(field, "That is not a web address. Give one that starts with https://.")
-    if url.scheme == "http" and host not in settings.SENDONCE_OUTBOUND_HOSTS:
+    if url.scheme == "http" and host not in (
+        *settings.SENDONCE_OUTBOUND_HOSTS,
+        *settings.SENDONCE_DEMO_HOSTS,
+    ):
         raise Invalid(field, "Use an https:// address, so that nothing travels unencrypted.")
     if url.userinfo:
         raise Invalid(field, "Leave the user name and password out of the address.")

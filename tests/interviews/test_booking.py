@@ -6,9 +6,10 @@ import pytest
 from django.db import IntegrityError, connection
 from django.db.models import F
 
+from sendonce.candidates.erasure import erase_details
 from sendonce.candidates.merging import merge_candidates
 from sendonce.candidates.people import edit_candidate, opt_out
-from sendonce.ledger import jobs
+from sendonce.ledger import jobs, locks
 from sendonce.openings import vacancies
 from sendonce.outreach.interviews import booking, invitations, progress
 from sendonce.outreach.interviews.booking import book, cancel, free_times, withdraw
@@ -269,11 +270,14 @@ def test_a_bad_invitation_is_refused_by_its_field(invite, details, field):
         invite(**details)
 
 
-def test_erasure_takes_a_coming_event_out_of_the_calendar(owner, invite, calendar):
+def test_erasure_closes_the_link_and_takes_a_coming_event_out_of_the_calendar(owner, invite, calendar, smtp):
     interview = book(None, invite(location="Her home", note="Private"), soon(9))
     work()
-    erase_interviews(owner, interview.candidate)
+    with locks.changing_tenant():
+        erase_details(interview.candidate)
+        erase_interviews(owner, interview.candidate)
     work()
+    assert (len(smtp.received), invitations.find_by_token(interview.link.split("/")[-2])) == (1, None)
     assert (calendar.events, fresh(interview).location, fresh(interview).note) == ([], "", "")
 
 

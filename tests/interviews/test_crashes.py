@@ -1,9 +1,13 @@
 """Lost answers and killed workers, counted at the calendar and in the inbox."""
 
+import re
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from django.urls import reverse
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from sendonce.candidates.people import opt_out
 from sendonce.ledger import faults, replay, verification
@@ -11,6 +15,7 @@ from sendonce.ledger.models import Job
 from sendonce.openings import vacancies
 from sendonce.outreach.interviews import progress
 from sendonce.outreach.interviews.booking import book, cancel
+from sendonce.refusals import Refusal
 from tests.interviews.factories import fresh, latest_job, soon
 from tests.waiting import wait_for_state, wait_until
 from tests.working import let_time_pass, send_due, skip_waits, work
@@ -147,3 +152,51 @@ def test_a_worker_killed_at_each_boundary_leaves_one_event_and_one_email_each(
     assert [event.id for event in calendar.events] == [interview.id.hex for interview in interviews]
     assert calendar.changes == ["created"] * len(interviews)
     assert [mail.recipients for mail in smtp.received] == [[one.candidate.email] for one in interviews]
+
+
+ACTIONS = ["book 9", "book 12", "book 15", "cancel", "work", "work", "lose write", "lose answer", "wait"]
+
+
+@pytest.mark.guarantee("O4")
+@settings(
+    derandomize=True,
+    max_examples=8,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(st.sampled_from(ACTIONS), min_size=8, max_size=12))
+def test_any_mix_of_changes_and_faults_ends_with_the_calendar_in_step(owner, invite, calendar, smtp, actions):
+    interview, earlier_mail = invite(), len(smtp.received)
+    for action in actions:
+        interview = fresh(interview)
+        if action.startswith("book"):
+            with suppress(Refusal):
+                book(None, interview, soon(int(action[5:])), interview.revision)
+        elif action == "cancel":
+            cancel(None, interview)
+        elif action.startswith("lose"):
+            calendar.fail("hang_up", method="PUT", performed=action == "lose answer")
+        else:
+            let_time_pass(timedelta(minutes=5 * (action == "wait")))
+            work()
+        assert len(calendar.events) <= 1
+
+    def settle():
+        for _ in actions:
+            skip_waits()
+            work()
+            if not (doubts := Job.objects.filter(state="needs_verification")):
+                return
+            verification.verify(owner, doubts[0], "not_sent", "It is not in the calendar")
+            with suppress(Refusal):
+                progress.retry(owner, interview, "Verified")
+
+    settle()
+    interview = fresh(interview)
+    assert [event.start for event in calendar.events] == ([interview.start] if interview.start else [])
+    files = [mail.attachments["interview.ics"] for mail in smtp.received[earlier_mail:]]
+    sequences = [int(re.search(rb"SEQUENCE:(\d+)", file)[1]) for file in files]
+    assert sequences == sorted(set(sequences))
+    assert sequences[-1:] == ([interview.revision - 1] if interview.revision else [])
+    cancel(None, interview)
+    settle()

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 from zoneinfo import ZoneInfo
 
+import httpx
 import pytest
 from django.db import connection
 from django.test import Client
@@ -14,7 +15,10 @@ from sendonce.outreach.interviews import public
 from sendonce.outreach.interviews.booking import book, withdraw
 from sendonce.outreach.interviews.forms import by_day
 from sendonce.outreach.interviews.models import Interviewer
+from sendonce.providers.calendars.connections import calendar_of
 from sendonce.providers.calendars.events import Period
+from sendonce.providers.models import Account
+from sendonce.providers.registry import Purpose
 from tests.factories import new_candidate
 from tests.interviews.factories import HALF_HOUR, fresh, soon
 from tests.people import logged_in, new_member
@@ -156,3 +160,12 @@ def test_lists_take_the_same_queries_however_long(invite, web, api):
     for hour in (10, 11):
         book(None, invite(), soon(hour))
     assert queries() == few
+
+
+@pytest.mark.parametrize("calendar", ["google"], indirect=True)
+def test_a_google_calendar_is_connected_by_signing_in(web, calendar):
+    consent = web.post(reverse("accounts:new", args=["google_calendar"]))["Location"]
+    web.get(httpx.get(consent, trust_env=False).headers["Location"])
+    (account,) = Account.usable_for(Purpose.CALENDAR)
+    calendar.add_meeting(soon(9), soon(10))
+    assert calendar_of(account).busy(Period(soon(0), soon(24))) == [(soon(9), soon(10))]

@@ -32,7 +32,8 @@ def free_times(interview: Interview) -> list[Period]:
     within = Period(
         now + timedelta(hours=interviewer.notice_hours), now + timedelta(days=interviewer.horizon_days)
     )
-    busy = [Period(*times) for times in _other_holds(interview, within).values_list("start", "end")]
+    held = _other_holds(interview, within).values_list("start", "end")
+    busy = [Period(start, end) for start, end in held if start and end]
     if not (account := accounts.gate(interview.calendar)).passed:
         raise Refusal("calendar_unreadable", account.reason)
     try:
@@ -136,14 +137,14 @@ def _release(by: Actor | None, interview: Interview, state: Interview.State) -> 
     if start and end:
         _revise(by, interview, Period(start, end))
     else:
-        _stop(interview.letters.filter(booking=None), by)
+        take_back(interview.letters.filter(booking=None), by)
         interview.save()
 
 
 def _revise(by: Actor | None, interview: Interview, period: Period) -> None:
     """Save the interview as a new revision, and put that on the ledger in place of the last."""
-    _stop(interview.bookings.filter(revision=interview.revision), by)
-    _stop(interview.letters.all(), by)
+    take_back(interview.bookings.filter(revision=interview.revision), by)
+    take_back(interview.letters.all(), by)
     interview.revision += 1
     interview.save()
     key = f"{interview.id}:{interview.revision}"
@@ -164,6 +165,7 @@ def _revise(by: Actor | None, interview: Interview, period: Period) -> None:
         jobs.queue(letter.job, by=by)
 
 
-def _stop(work: QuerySet[Booking] | QuerySet[Letter], by: Actor | None) -> None:
-    for job in Job.objects.filter(pk__in=work.values("job")).exclude(state=State.DONE):
+def take_back(work: QuerySet[Booking] | QuerySet[Letter], by: Actor | None) -> None:
+    """What has no intent stays unsent, and what is in doubt is not replayed (R3)."""
+    for job in Job.objects.filter(pk__in=work.values_list("job", flat=True)).exclude(state=State.DONE):
         jobs.withdraw(job, "The interview changed before this went.", by=by, code="superseded")

@@ -4,6 +4,7 @@ from sendonce.candidates.models import Candidate
 from sendonce.ledger import sql
 from sendonce.outreach.interviews import booking
 from sendonce.outreach.interviews.invitations import interviews
+from sendonce.outreach.interviews.models import Letter
 from sendonce.tenants.models import Actor
 
 
@@ -12,4 +13,5 @@ def erase_interviews(by: Actor, candidate: Candidate) -> None:
     theirs = interviews().filter(candidate__in=candidate.same_ids())
     for interview in theirs.exclude(end__lte=sql.now()):
         booking.close(by, interview, "")
+    booking.take_back(Letter.objects.filter(interview__in=theirs), by)
     theirs.update(location="", note="", time_zone="")

@@ -53,7 +53,9 @@ class DayField(forms.CharField):
 class InterviewerForm(Form):
     name = forms.CharField(help_text="Candidates see this.")
     calendar = forms.ModelChoiceField(
-        None, empty_label=None, help_text="Its busy times are left out, and interviews are added to it."
+        Account.objects.none(),
+        empty_label=None,
+        help_text="Its busy times are left out, and interviews are added to it.",
     )
     time_zone = forms.ChoiceField(choices=zone_choices)
     notice_hours = forms.IntegerField(label="Hours of notice", min_value=0, initial=24)
@@ -63,8 +65,10 @@ class InterviewerForm(Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields.update({day: DayField(day) for day in slots.DAYS})
-        own = Account.objects.filter(pk=self.initial.get("calendar"))
-        _offer(self, "calendar", Account.usable_for(Purpose.CALENDAR) | own)
+        offered = Account.usable_for(Purpose.CALENDAR)
+        if own := self.initial.get("calendar"):  # Even if it has been disconnected.
+            offered |= Account.objects.filter(pk=own)
+        _offer(self, "calendar", offered)
 
     @property
     def days(self) -> list[forms.BoundField]:
@@ -86,7 +90,7 @@ class PlanForm(Form):
         required=False,
         help_text="An address, a video link or “We will call you”. Shown once they have booked.",
     )
-    mailbox = forms.ModelChoiceField(None, label="Send from", empty_label=None)
+    mailbox = forms.ModelChoiceField(Account.objects.none(), label="Send from", empty_label=None)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

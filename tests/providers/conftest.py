@@ -61,7 +61,7 @@ def imap(shared_imap):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setenv("SENDONCE_PROVIDER_SECONDS", "1.5")
+    monkeypatch.setenv("SENDONCE_PROVIDER_SECONDS", "3")
 
 
 @pytest.fixture

@@ -30,15 +30,16 @@ def test_an_application_in_doubt_is_never_repeated_on_any_provider(owner, connec
     assert (state(application.job), calls) == ("needs_verification", 1)
 
 
-def test_an_employers_reply_reaches_the_api(owner, api, connected):
+def test_an_employers_reply_reaches_the_page_as_text_and_the_api(owner, web, api, connected):
     account, server = connected("gmail")
     application = queued(owner, new_application(owner, account))
     work()
-    server.deliver(a_reply(server.received[0].message["Message-ID"]))
+    server.deliver(a_reply(server.received[0].message["Message-ID"], body="<b>Yes</b>"))
     skip_waits()
     work()
+    assert "&lt;b&gt;Yes&lt;/b&gt;" in web.get(application.get_absolute_url()).text
     (mail,) = api.get(f"inbound-mail/?work={application.id}").json()["results"]
-    assert (mail["nature"], mail["text"]) == ("reply", "Yes, let's talk.")
+    assert (mail["nature"], mail["text"]) == ("reply", "<b>Yes</b>")
     assert api.get(f"accounts/{account.id}/").json()["read_at"]
 
 

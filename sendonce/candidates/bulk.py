@@ -4,7 +4,10 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
+from functools import cache
 from itertools import product
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -18,12 +21,20 @@ from sendonce.candidates.profiles import MAX_OF_A_KIND
 from sendonce.ledger import sql
 from sendonce.ledger.models import Event
 from sendonce.refusals import Refusal
+from sendonce.tenants import scope
 from sendonce.tenants.models import Actor, TenantModel, new_id
 from sendonce.tenants.permissions import Permission
 
 # A candidate shows one of each of these. Any further one only identifies them.
 SINGLE = (Kind.LINKEDIN, Kind.EXTERNAL)
 COLUMN_OF = {Kind.EMAIL.value: "email", Kind.EXTERNAL.value: "external_id"}
+# OFFSET 0 keeps each EXISTS a probe of its index.
+SEEN_BEFORE = """
+    SELECT wanted FROM string_to_table(%s, ' ') wanted
+    WHERE EXISTS (SELECT FROM candidates_contact WHERE identifying AND digest = wanted OFFSET 0)
+    UNION ALL SELECT wanted FROM string_to_table(%s, ' ') wanted
+    WHERE EXISTS (SELECT FROM candidates_contact WHERE kind = 'phone' AND national_digest = wanted OFFSET 0)
+"""
 
 
 @dataclass
@@ -31,7 +42,6 @@ class _Contact:
     """A `Contact`'s row. Making three model instances a candidate would take a third of an import's time."""
 
     id: UUID
-    tenant_id: UUID
     candidate_id: UUID
     kind: str
     digest: str
@@ -50,6 +60,7 @@ class Roster:
     def __init__(self, by: Actor, details: Iterable[Detail]) -> None:
         by.require(Permission.WRITE)
         self.by, self.now, self.directory = by, sql.now(), Directory()
+        self._digest = cache(self.directory.digest)
         self._people: dict[UUID, Candidate] = {}
         self._contacts: dict[UUID, dict[str, _Contact]] = defaultdict(dict)
         self._holders: dict[str, list[Candidate]] = {}
@@ -111,7 +122,7 @@ class Roster:
         """Kept as if erased, so that their opt-out holds when they are added."""
         stranger = self._new(erased_at=self.now)
         for detail in details:
-            self._attach(stranger, detail, self.directory.digest(detail.identity))
+            self._attach(stranger, detail, self._digest(detail.identity))
         return stranger
 
     def save(self) -> None:
@@ -128,10 +139,18 @@ class Roster:
 
     def _load(self, details: Iterable[Detail]) -> None:
         unseen = []
-        for detail, found in self.directory.holders(details).items():
+        for detail, found in self.directory.holders(self._seen_before(details)).items():
             unseen += [one.id for one in found if one.id not in self._people]
             self._holders[detail.identity] = [self._people.setdefault(one.id, one) for one in found]
         self._load_contacts(unseen)
+
+    def _seen_before(self, details: Iterable[Detail]) -> list[Detail]:
+        """Most of a big file is new, and asking for all of it at once makes the planner read every contact."""
+        keyed = [(self._digest(detail.national or detail.identity), detail) for detail in details]
+        plain = " ".join(digest for digest, detail in keyed if not detail.national)
+        numbers = " ".join(digest for digest, detail in keyed if detail.national)
+        seen = {digest for (digest,) in sql.rows(SEEN_BEFORE, plain, numbers)}
+        return [detail for digest, detail in keyed if digest in seen]
 
     def _load_contacts(self, ids: Collection[UUID]) -> None:
         self._stored.update(ids)
@@ -171,7 +190,7 @@ class Roster:
         return sorted(changed)
 
     def _give(self, candidate: Candidate, detail: Detail) -> bool:
-        theirs, digest = self._contacts[candidate.id].values(), self.directory.digest(detail.identity)
+        theirs, digest = self._contacts[candidate.id].values(), self._digest(detail.identity)
         # Only erasure leaves a contact without its value. One that a recruiter removed stays removed.
         if any(one.value and digest in (one.digest, one.national_digest) for one in theirs):
             return False
@@ -186,8 +205,8 @@ class Roster:
 
     def _attach(self, candidate: Candidate, detail: Detail, digest: str) -> _Contact:
         contact = self._contacts[candidate.id].get(digest) or _Contact(
-            *(new_id(), candidate.tenant_id, candidate.id, detail.kind, digest),
-            *(self.directory.digest(detail.national), self.directory.identifies(detail)),
+            *(new_id(), candidate.id, detail.kind, digest),
+            *(self._digest(detail.national), self.directory.identifies(detail)),
         )
         self._contacts[candidate.id][digest] = self._unsaved[contact.id] = contact
         if contact.identifying:
@@ -205,15 +224,21 @@ def _write(model: type[TenantModel], rows: list[Any], *, adding: bool) -> None:
     """One JSON parameter for all rows. Row-level security refuses COPY, and `bulk_create` is far slower."""
     if not rows:
         return
-    table = model._meta.db_table
-    names = [field.attname for field in model._meta.concrete_fields if field.name != "created_at"]
-    columns = ", ".join(map(connection.ops.quote_name, names))
+    names = [
+        field.attname for field in model._meta.concrete_fields if field.name not in ("tenant", "created_at")
+    ]
+    columns, table = ", ".join(map(connection.ops.quote_name, names)), model._meta.db_table
     given = ", ".join(f"given.{connection.ops.quote_name(name)}" for name in names)
-    source = f"json_populate_recordset(NULL::{table}, %s) given"
+    source, values = f"json_populate_recordset(NULL::{table}, %(rows)s) given", attrgetter(*names)
+    content = json.dumps([dict(zip(names, values(row), strict=True)) for row in rows], default=_as_text)
     with connection.cursor() as cursor:
         cursor.execute(
-            f"INSERT INTO {table} ({columns}) SELECT {given} FROM {source}"
+            f"INSERT INTO {table} (tenant_id, {columns}) SELECT %(tenant)s, {given} FROM {source}"
             if adding
             else f"UPDATE {table} SET ({columns}) = ({given}) FROM {source} WHERE {table}.id = given.id",
-            [json.dumps([{name: getattr(row, name) for name in names} for row in rows], default=str)],
+            {"tenant": scope.current(), "rows": content},
         )
+
+
+def _as_text(value: UUID | datetime) -> str:
+    return value.hex if isinstance(value, UUID) else value.isoformat()

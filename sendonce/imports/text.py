@@ -18,7 +18,7 @@ def clean(cell: str) -> str:
         cell = CONTROL.sub(" ", INVISIBLE.sub("", COLOUR_CODE.sub("", cell)))
         cell = unicodedata.normalize("NFC", SURROGATE.sub("\ufffd", cell))
     cell = " ".join(cell.split())
-    kept = KEPT_AS_TEXT.fullmatch(cell)
+    kept = cell.startswith(("=", "'")) and KEPT_AS_TEXT.fullmatch(cell)
     return clean(kept[1] or kept[2] or "") if kept else cell
 
 

@@ -4,9 +4,12 @@ Every batch commits together with the import's position, so a crash costs one ba
 counted twice. A file that turns out to be unreadable or ambiguous has imported nothing.
 """
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from uuid import UUID
@@ -23,7 +26,7 @@ from sendonce.imports.loading.entries import Entry, Result
 from sendonce.imports.loading.openings import load_openings
 from sendonce.imports.loading.people import load_candidates, load_opt_outs
 from sendonce.imports.models import Batch, Import, Remark
-from sendonce.imports.records import SHIFTED, LeftOut
+from sendonce.imports.records import SHIFTED, LeftOut, Reader
 from sendonce.imports.text import clean
 from sendonce.ledger import locks, sql
 from sendonce.ledger.workers import host
@@ -65,9 +68,7 @@ def advance(run_id: UUID) -> timedelta | None:
         if run.total is None:
             _read_file(run)
         else:
-            deadline = time.monotonic() + SLICE_SECONDS
-            while _import_next_batch(run) and time.monotonic() < deadline:
-                pass
+            _import_batches(run)
     except Refusal as refusal:
         with runs.locked(run_id) as now:
             # Otherwise another worker finished reading the file, and dropped it under this one.
@@ -120,17 +121,30 @@ def _stage(run: Import, position: int, rows: list[Staged]) -> bool:
     return bool(moved)
 
 
-def _import_next_batch(run: Import) -> bool:
-    """False when there is no more to do."""
-    batch = run.batches.order_by("position").first()
-    if batch is None:
-        with runs.locked(run.id) as run:
-            runs.finish(run)
-        return False
-    if batch.position in REFRESH_STATISTICS_AT and not run.dry_run:
-        sql.rows("SELECT imports_refresh_statistics()")
-    entries = _entries(run, unseal(batch.rows))
-    with locks.changing_tenant(), runs.locked(run.id) as run:
+def _import_batches(run: Import) -> None:
+    deadline = time.monotonic() + SLICE_SECONDS
+    reader, waiting = runs.reader(run, run.mapping, run.date_order), run.batches.order_by("position")
+    with ThreadPoolExecutor(1, "import") as parser, _collector_paused():
+        batch = waiting.first()
+        parsed = parser.submit(_entries, reader, batch)
+        while batch:
+            if batch.position in REFRESH_STATISTICS_AT and not run.dry_run:
+                sql.rows("SELECT imports_refresh_statistics()")
+            entries, following = parsed.result(), waiting.filter(position__gt=batch.position).first()
+            with transaction.atomic():
+                if not _import(batch, entries):
+                    return
+                # The commit checks every foreign key, which takes about as long as parsing the next batch.
+                parsed = parser.submit(_entries, reader, following)
+            if (batch := following) and time.monotonic() > deadline:
+                return
+    with runs.locked(run.id) as now:
+        runs.finish(now)
+
+
+def _import(batch: Batch, entries: list[Entry]) -> bool:
+    """False if the import was stopped, or another worker was faster."""
+    with locks.changing_tenant(), runs.locked(batch.run_id) as run:
         if not batch.delete()[0]:
             return False
         run.by.require(Permission.WRITE)
@@ -141,9 +155,19 @@ def _import_next_batch(run: Import) -> bool:
     return True
 
 
-def _entries(run: Import, rows: list[Staged]) -> list[Entry]:
-    reader, entries = runs.reader(run, run.mapping, run.date_order), []
-    for number, repeat, cells in rows:
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch's objects all live until its end, so collecting among them is a tenth of its time wasted."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _entries(reader: Reader, batch: Batch | None) -> list[Entry]:
+    entries = []
+    for number, repeat, cells in unseal(batch.rows) if batch else []:
         entries.append(entry := Entry(number, repeat))
         try:
             if cells is None:

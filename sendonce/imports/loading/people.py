@@ -73,8 +73,10 @@ def _opt_out(roster: Roster, details: list[Detail]) -> Result:
 def place(roster: Roster, record: Record, *, overwrite: bool) -> tuple[Candidate, Result]:
     """The row's candidate, added or brought up to date. Without `overwrite`, only blanks are filled."""
     fields, name = record.person.fields, record.person.fields.get("name", "")
-    details = _without_shared_numbers(roster, record, name)
-    found = sorted({one for detail in details for one in roster.holders(detail)}, key=lambda one: one.id)
+    details, found = record.person.details, []
+    if any(map(roster.holders, details)):
+        details = _without_shared_numbers(roster, record, name)
+        found = sorted({one for detail in details for one in roster.holders(detail)}, key=lambda one: one.id)
     known, erased = [one for one in found if not one.erased_at], [one for one in found if one.erased_at]
     if len(known) > 1:
         raise LeftOut("Its details belong to different candidates. Merge them, or correct the row.")

@@ -2,11 +2,12 @@ import base64
 
 import pytest
 
-from sendonce.ledger.models import Event
+from sendonce.ledger.models import Event, Job
 from sendonce.providers import accounts
 from sendonce.providers.models import InboundMail
+from tests.factories import new_candidate
 from tests.providers.mailing import EMPLOYER, state
-from tests.waiting import in_thread
+from tests.waiting import in_thread, wait_for_state, wait_until
 from tests.working import send_due, skip_waits, work
 
 
@@ -88,3 +89,19 @@ def test_a_reported_bounce_is_attached_once(client, resend, attended, bounce, en
     for _ in range(2):
         post(client, account, *server.webhook("email.bounced", bounce={"type": bounce, "message": EMPLOYER}))
     assert (state(job), InboundMail.objects.get().nature) == (ending, "bounce")
+
+
+@pytest.mark.guarantee("R2")
+def test_a_restart_between_two_replays_keeps_the_key(owner, api, resend, new_cluster):
+    account, server = resend
+    server.fail("hang_up")
+    server.fail("silent")
+    first = new_cluster(**server.environment).start()
+    message = {"candidate": new_candidate(owner).id, "account": account.id, "subject": "Hi", "body": "Hello"}
+    job = Job.objects.get(pk=api.post("messages/", {**message, "key": "hello"}).json()["job"])
+    wait_until(lambda: server.count() == 2)
+    first.kill()
+    new_cluster(**server.environment).start()
+    wait_for_state(job, "done")
+    assert (server.count(), len(server.received)) == (3, 1)
+    assert len({request.headers["Idempotency-Key"] for request in server.requests}) == 1

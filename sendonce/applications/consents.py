@@ -1,15 +1,16 @@
 """The right to represent."""
 
 from datetime import date, datetime
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from sendonce.applications.models import Application, Consent
 from sendonce.candidates.models import Candidate
 from sendonce.candidates.people import changing_person
-from sendonce.ledger import events, sql
+from sendonce.ledger import events, prepared, sql
 from sendonce.ledger.kinds import Gate
 from sendonce.openings.models import Opening
 from sendonce.refusals import Invalid
@@ -68,13 +69,18 @@ def of(application: Application) -> QuerySet[Consent]:
 
 def in_force(application: Application, at: datetime | None = None) -> Consent | None:
     """The consent that holds now, or that was on record and held at an earlier moment."""
-    at = at or sql.now()
-    return (
-        of(application)
-        .filter(Q(withdrawn_at=None) | Q(withdrawn_at__gt=at), created_at__lte=at)
-        .filter(Q(expires_on=None) | Q(expires_on__gte=_day(application.tenant, at)))
-        .first()
-    )
+    for consent in _on_record(application.candidate_id, application.opening_id):
+        moment = at or consent.now  # type: ignore[attr-defined]
+        withdrawn = consent.withdrawn_at and consent.withdrawn_at <= moment
+        expired = consent.expires_on and consent.expires_on < _day(application.tenant, moment)
+        if consent.created_at <= moment and not withdrawn and not expired:
+            return consent
+    return None
+
+
+@prepared.Query
+def _on_record(candidate_id: UUID, opening_id: UUID) -> QuerySet[Consent]:
+    return Consent.objects.filter(candidate=candidate_id, opening=opening_id).annotate(now=Now())
 
 
 def gate(application: Application) -> Gate:

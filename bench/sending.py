@@ -1,0 +1,118 @@
+"""Sends a second, and the wait from "send" to the server when idle: Sendonce and its peers, in one run.
+
+    pip install -r bench/requirements.txt
+    python -m bench.sending [--emails 2000] [--only sendonce,q2]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import psycopg
+
+from bench.sink import Sink, p95
+from sendonce.drill import scratch
+
+MAILBOXES = 40
+PINGS, WARM_UP = 45, 5
+
+
+class Peer(NamedTuple):
+    label: str
+    # The copies of its worker command. django-q2 and django-post_office start their own processes.
+    copies: int
+    # The tunings that are tried: the sends in flight for each of the two cores. The fastest one counts.
+    threads: tuple[int, ...] = (32, 64)
+    # It waits for work, so its latency can be measured.
+    listens: bool = True
+
+
+PEERS = {
+    "bare": Peer("smtplib and two commits", 2, listens=False),
+    "q2": Peer("django-q2", 1, (24, 40)),
+    "procrastinating": Peer("Procrastinate", 2),
+    "durable": Peer("DBOS", 2),
+    "office": Peer("django-post_office", 1, (64, 125), listens=False),
+}
+
+
+def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[float, float | None]:
+    peer, module, url = PEERS[name], f"bench.peers.{name}", os.environ["DATABASE_URL"]
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute("DROP DATABASE IF EXISTS peer WITH (FORCE)")
+        server.execute("CREATE DATABASE peer")
+        host = server.info.host
+    environment = {"PEER_DATABASE_URL": f"postgresql://sendonce@/peer?host={host}", "SINK_PORT": str(sink.port)}
+    environment["PEER_THREADS"] = str(threads)
+
+    def ask(*arguments: object) -> bytes:
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        return subprocess.run(command, env=os.environ | environment, check=True, stdout=subprocess.PIPE).stdout
+
+    ask("load", emails + PINGS * peer.listens, emails)
+    with psycopg.connect(environment["PEER_DATABASE_URL"], autocommit=True) as database:
+        database.execute("VACUUM ANALYZE")
+        database.execute("CHECKPOINT")
+    with ExitStack() as stack:
+        for _ in range(peer.copies):
+            stack.enter_context(scratch.Group(module, "work", **environment))
+        sink.wait_for(emails)
+        rate = sink.rate()
+        if not peer.listens or threads != peer.threads[0]:
+            return rate, None
+        time.sleep(2)
+        asked = json.loads(ask("ping", emails, emails + PINGS).splitlines()[-1])
+        sink.wait_for(emails + PINGS)
+        return rate, p95(sink.waits(asked)[WARM_UP:])
+
+
+def run_sendonce(sink: Sink, emails: int) -> tuple[float, float]:
+    from bench import seed
+    from sendonce.applications.sending import send
+    from sendonce.ledger import audit
+    from sendonce.tenants import scope
+
+    agency = seed.Agency(sink.port, MAILBOXES)
+    agency.write(emails)
+    drafts = agency.write(PINGS, "draft")
+    seed.analyse()
+    with scratch.Group("sendonce", "worker"), scope.entered(agency.id):
+        sink.wait_for(emails)
+        rate, asked = sink.rate(), {}
+        time.sleep(2)
+        for application in drafts:
+            asked[application.to[0].partition("@")[0]] = time.time()
+            send(agency.owner, application)
+            time.sleep(0.3)
+        sink.wait_for(emails + PINGS)
+    assert len({name for name, _ in sink.arrivals}) == len(sink.arrivals) and not audit.breaches()
+    return rate, p95(sink.waits(asked)[WARM_UP:])
+
+
+def report(label: str, rate: float, wait: float | None) -> None:
+    idle = f"{wait * 1000:.0f} ms idle p95" if wait else ""
+    print(f"{label:<48}{rate:>6.0f} sends/s   {idle}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--emails", type=int, default=2000)
+    parser.add_argument("--only", type=lambda names: names.split(","), default=["sendonce", *PEERS])
+    options = parser.parse_args()
+    sink = Sink()
+    with scratch.installation():
+        if "sendonce" in options.only:
+            report("Sendonce, as installed", *run_sendonce(sink, options.emails))
+        for name in filter(PEERS.get, options.only):
+            for threads in PEERS[name].threads:
+                sink.arrivals.clear()
+                report(f"{PEERS[name].label}, {2 * threads} in flight", *run_peer(name, threads, sink, options.emails))
+
+
+if __name__ == "__main__":
+    main()

@@ -20,8 +20,12 @@ from sendonce.webforms.models import Pairing, Visit
 
 class AnswerForm(Form):
     job = forms.UUIDField(widget=forms.HiddenInput)
+    # Not a one-line input, where Enter would press “I submitted it”.
     note = forms.CharField(
-        required=False, max_length=hand_overs.MAX_NOTE, help_text="Such as the employer's reference number."
+        widget=forms.Textarea({"rows": 2}),
+        required=False,
+        max_length=hand_overs.MAX_NOTE,
+        help_text="Such as the employer's reference number.",
     )
     submitted = forms.TypedChoiceField(
         choices=[("yes", "Yes"), ("no", "No")], coerce=lambda said: said == "yes"

@@ -15,6 +15,7 @@ from sendonce.api import (
     messages,
     openings,
     problems,
+    sequences,
 )
 
 router = SimpleRouter(use_regex_path=False)
@@ -25,6 +26,8 @@ router.register("documents", candidates.Documents, "document")
 router.register("applications", hand_overs.HandOvers, "application-form")
 router.register("boards", boards.Boards, "board")
 router.register("messages", messages.Messages, "message")
+router.register("sequences", sequences.Sequences, "sequence")
+router.register("enrolments", sequences.Enrolments, "enrolment")
 router.register("openings", availability.Checks, "opening-availability")
 router.register("imports", imports.Imports, "import")
 router.register("inbound-mail", inbound.InboundMails, "inbound-mail")

@@ -13,6 +13,8 @@ from sendonce.candidates.people import edit_candidate, opt_out
 from sendonce.ledger.kinds import kind_of
 from sendonce.outreach.sequences import stopping
 from sendonce.outreach.sequences.models import Message
+from sendonce.tenants.models import Tenant
+from sendonce.tenants.secrets import seal, unseal
 from tests.factories import new_candidate, new_mailbox
 from tests.people import logged_in
 from tests.sequences.outreach import fresh, new_message
@@ -164,6 +166,17 @@ def test_a_link_outlives_a_merge_and_works_for_someone_signed_in_elsewhere(owner
     winner = merge_candidates(owner, new_candidate(owner), message.candidate)
     assert "You are unsubscribed" in logged_in(stranger).post(link_in(smtp.received[0])).text
     assert fresh(winner).opted_out_at
+
+
+def test_a_link_outlives_the_secret_key_that_it_was_sent_under(owner, smtp, client, settings):
+    message = new_message(owner, new_mailbox(owner, smtp))
+    send_due()
+    settings.SECRET_KEY = new_key = "another long and random secret, for this test only"
+    settings.SENDONCE_SECRET_KEYS = [new_key, *settings.SENDONCE_SECRET_KEYS]
+    Tenant.objects.update(hash_key=seal(unseal(Tenant.current().hash_key)))
+    settings.SENDONCE_SECRET_KEYS = [new_key]
+    assert client.post(link_in(smtp.received[0])).status_code == 200
+    assert fresh(message.candidate).opted_out_at
 
 
 def test_a_damaged_link_unsubscribes_nobody(owner, stranger, client):

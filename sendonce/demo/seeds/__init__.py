@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.db import transaction
 
 from sendonce.demo import workspace
-from sendonce.demo.seeds import applications, basics
+from sendonce.demo.seeds import applications, basics, sequences
 from sendonce.ledger import events
 from sendonce.ledger.models import Event
 from sendonce.ledger.send import send_next
@@ -21,6 +21,8 @@ STEPS: list[Callable[[Actor], None]] = [
     applications.sent,
     applications.in_doubt,
     applications.waiting,
+    sequences.running,
+    sequences.answered,
 ]
 
 events.PHRASES["demo.seeded"] = "Sample data added"

@@ -55,8 +55,8 @@ def edit_sequence(by: Actor, sequence: Sequence, *, based_on: int | None = None,
         sequence = _current(sequence)
         latest, timing, bound = sequence.latest, _timing(sequence), _bound(sequence)
         if based_on not in (None, latest.number):
-            reason = f"{latest.author} saved a newer version meanwhile. Look at it before you replace it."
-            raise Refusal("stale_version", reason)
+            reason = f"{latest.author} saved a newer version meanwhile. Saving again replaces it."
+            raise Refusal("stale_version", reason, version=latest.number)
         _apply(sequence, given)
         if sequence.approved_id and _bound(sequence) != bound:
             reason = "The mailbox and the opening are fixed once a sequence is approved. Make a new sequence."
@@ -66,6 +66,7 @@ def edit_sequence(by: Actor, sequence: Sequence, *, based_on: int | None = None,
         new = _worded(
             by, sequence, given.get("subject", latest.subject), given.get("steps", latest.steps), known
         )
+        _require_continuity(sequence, new)
         if (new.subject, new.steps, _bound(sequence)) != (latest.subject, latest.steps, bound):
             new.number, sequence.latest = latest.number + 1, new
             new.save(force_insert=True)
@@ -113,6 +114,14 @@ def pause(by: Actor, sequence: Sequence, paused: bool = True) -> Sequence:
         if row.update(paused=paused, last_paused_at=Now()):
             events.record("sequence.paused" if paused else "sequence.resumed", by=by, about=sequence.id)
     return _current(sequence)
+
+
+def _require_continuity(sequence: Sequence, new: Version) -> None:
+    """Steps that came back without their ids would all count as new, and everyone would start over (O1)."""
+    kept = {step["id"] for step in sequence.live_steps} & {step["id"] for step in new.steps}
+    if not kept and sequence.enrolments.exists():
+        reason = "Every step is new, so people would start over. Edit the existing steps, keeping their ids."
+        raise Invalid("steps", reason)
 
 
 def _current(sequence: Sequence) -> Sequence:

@@ -47,7 +47,10 @@ class EmailStep(StepType):
         return job
 
     def queued(self, enrolment: Enrolment, step: Step) -> None:
-        fields.make(enrolment.enrolled_by, step["body"], enrolment.candidate, enrolment.sequence.opening)
+        sequence = enrolment.sequence
+        assert sequence.approved
+        text = f"{sequence.approved.subject} {step['body']}"
+        fields.make(enrolment.enrolled_by, text, enrolment.candidate, sequence.opening)
 
 
 class SequenceEmailKind(messages.MessageKind):

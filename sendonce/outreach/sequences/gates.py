@@ -62,6 +62,10 @@ def stop_cause(enrolment: Enrolment) -> str:
 def _stop_gate(enrolment: Enrolment) -> Gate:
     if cause := stop_cause(enrolment) if enrolment.active else enrolment.state:
         return Gate("stop", f"The sequence is over for them: {Enrolment.State(cause).label.lower()}.", cause)
+    opening = enrolment.sequence.opening
+    # A reading of a web page can be wrong, so this only holds the step. Closing the opening is for good.
+    if opening and opening.availability == opening.Availability.CLOSED:
+        return Gate("stop", "The employer's site shows the opening as closed.", "opening_closed")
     return Gate("stop", "No reply, bounce, opt-out, booking or closed opening.")
 
 

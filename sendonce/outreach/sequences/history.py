@@ -15,8 +15,8 @@ from sendonce.outreach.sequences.models import Delivery, Enrolment, Step
 IN_DOUBT = (State.SENDING, State.NEEDS_VERIFICATION, State.HANDED_OVER)
 
 
-def deliveries() -> QuerySet[Any]:
-    """Each with the `job_id`, `state` and `sent_at` of the attempt that counts: one that went, or the last."""
+def deliveries(*more: str) -> QuerySet[Any]:
+    """Each with the `job_id`, `state`, `sent_at` and `more` of the attempt that counts: one that went, or the last."""
     attempts = Job.objects.filter(kind=OuterRef("first_job__kind"), key=OuterRef("first_job__key"))
     counting = attempts.order_by(Exact(F("state"), State.DONE).desc(), "-attempt")[:1]
     # The first try may never have arrived, so the gap after a replayed step is counted from the replay.
@@ -26,6 +26,7 @@ def deliveries() -> QuerySet[Any]:
         job_id=Subquery(counting.values("id")),
         state=Subquery(counting.values("state")),
         sent_at=Subquery(counting.annotate(sent_at=sent_at).values("sent_at")),
+        **{name: Subquery(counting.values(name)) for name in more},
     ).order_by("id")
 
 

@@ -119,6 +119,9 @@ class Enrolment(TenantModel):
         ]
         indexes = [models.Index(fields=["sequence", "id"], condition=Q(stale=True), name="stale_enrolments")]
 
+    def __str__(self) -> str:
+        return f"{self.candidate} in {self.sequence}"
+
     def get_absolute_url(self) -> str:
         return reverse("sequences:enrolment", args=[self.pk])
 

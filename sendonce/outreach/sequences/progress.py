@@ -1,5 +1,7 @@
 """Moving an enrolment along. It only queues and withdraws: whether a step may go is for `gates.py` to say."""
 
+import logging
+import time
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -15,7 +17,10 @@ from sendonce.outreach.sequences.models import Delivery, Enrolment, Step
 from sendonce.outreach.sequences.steps import TYPES
 from sendonce.tenants.models import Actor
 
-BATCH = 50
+logger = logging.getLogger(__name__)
+
+PASS_SECONDS = 3
+RETRY_AFTER = timedelta(seconds=30)
 # Marks a draft that the sequence itself took out of the queue, and so may put back.
 SET_ASIDE = "set_aside"
 PENDING = (*states.WAITING, State.CLAIMED)
@@ -76,14 +81,20 @@ def advance_soon(sequence_id: UUID, enrolments: QuerySet[Enrolment]) -> None:
 
 
 def catch_up(sequence_id: UUID) -> timedelta | None:
-    """A chore."""
+    """A chore. One enrolment that fails does not hold up the others (C18)."""
     stale = Enrolment.objects.filter(sequence=sequence_id, stale=True).order_by("id")
-    for enrolment_id, candidate_id in stale.values_list("id", "candidate")[:BATCH]:
-        with locks.changing(candidate_id):
-            # After a merge this is the wrong lock, and the next pass takes the right one.
-            if stale.filter(pk=enrolment_id, candidate=candidate_id).update(stale=False):
-                advance(enrolment_id)
-    return timedelta(0) if stale.exists() else None
+    deadline = time.monotonic() + PASS_SECONDS
+    for enrolment_id, candidate_id in stale.values_list("id", "candidate"):
+        try:
+            with locks.changing(candidate_id):
+                # After a merge this is the wrong lock, and the next pass takes the right one.
+                if stale.filter(pk=enrolment_id, candidate=candidate_id).update(stale=False):
+                    advance(enrolment_id)
+        except Exception:
+            logger.exception("Enrolment %s could not be advanced, and will be tried again", enrolment_id)
+        if time.monotonic() > deadline:
+            return timedelta(0)
+    return RETRY_AFTER if stale.exists() else None
 
 
 def _set_aside(enrolment: Enrolment, row: Any) -> None:

@@ -40,7 +40,7 @@ def stop(by: Actor, enrolment: Enrolment, reason: str = "") -> Enrolment:
     return progress.load(enrolment.id)
 
 
-def log_reply(by: Actor, enrolment: Enrolment, note: str = "") -> Enrolment:
+def log_reply(by: Actor, enrolment: Enrolment, reason: str = "") -> Enrolment:
     """They answered where Sendonce cannot see it: by phone, or to a mailbox that it does not read."""
     by.require(Permission.WRITE, Permission.SEND)
     with changing_person(enrolment.candidate) as candidate:
@@ -51,7 +51,7 @@ def log_reply(by: Actor, enrolment: Enrolment, note: str = "") -> Enrolment:
             )
             if last := went.last():
                 Delivery.objects.filter(pk=last.pk).update(replied=True)
-            progress.end(enrolment, State.REPLIED, by, note)
+            progress.end(enrolment, State.REPLIED, by, reason)
             stop_for(candidate, State.REPLIED, by)
     return progress.load(enrolment.id)
 

@@ -1,18 +1,19 @@
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from django import forms
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from sendonce.applications import merge_fields
 from sendonce.candidates.models import Candidate
-from sendonce.ledger import events, jobs, lookups
+from sendonce.ledger import jobs, lookups
 from sendonce.ledger.models import State
+from sendonce.ledger.timeline import timeline
 from sendonce.outreach.sequences import fields, messages
+from sendonce.outreach.sequences.forms import MessageForm
 from sendonce.outreach.sequences.models import Delivery, Message
 from sendonce.pages.access import page
-from sendonce.pages.forms import Form, redirect_back, refusals_on
+from sendonce.pages.forms import redirect_back, refusals_on
 from sendonce.pages.lists import ids_in
 from sendonce.providers import inbound
 from sendonce.providers.models import Account
@@ -21,23 +22,6 @@ from sendonce.refusals import Refusal
 from sendonce.tenants.middleware import Request
 from sendonce.tenants.models import new_id
 from sendonce.tenants.permissions import Permission
-
-
-class MailboxField(forms.ModelChoiceField):
-    def __init__(self, label: str) -> None:
-        super().__init__(Account.usable_for(Purpose.MAIL), label=label, empty_label=None)
-
-
-class MessageForm(Form):
-    account = MailboxField("From")
-    subject = forms.CharField()
-    body = forms.CharField(
-        label="Message",
-        widget=forms.Textarea({"rows": 10}),
-        help_text="Merge fields such as {{ candidate.first_name }} are filled in.",
-    )
-    # One copy of the form is one message, however often it is posted.
-    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4)
 
 
 @page(Permission.SEND)
@@ -79,9 +63,7 @@ def detail(request: Request, pk: UUID) -> HttpResponseBase:
         "gates": [] if messages.is_committed(job) else jobs.gates(job),
         "look_up": lookups.latest(job) if job.state == State.NEEDS_VERIFICATION else None,
         "mails": inbound.about(pk),
-        "entries": timeline(pk),
-        "may_send": request.actor.can(Permission.SEND),
-        "may_verify": request.actor.can(Permission.VERIFY),
+        "history": timeline(request.GET.get("before", ""), about=pk),
     }
     return render(request, "sequences/message.html", context)
 
@@ -100,10 +82,3 @@ def act(request: Request, pk: UUID, action: str) -> HttpResponseBase:
     else:
         raise Http404
     return redirect_back(request, "sequences:message", pk)
-
-
-def timeline(*about: UUID) -> list[dict[str, object]]:
-    return [
-        {"at": event.created_at, "text": events.phrase(event), "who": event.by, "detail": event.note}
-        for event in events.history(about__in=about).reverse()[:100]
-    ]

@@ -84,7 +84,7 @@ def insert(application: Application) -> None:
     """Store a new application with its job. Needs the candidate's lock."""
     key = f"{application.candidate_id}:{application.opening_id}"
     application.job = jobs.create(KIND, key, subject=application.candidate_id, lane=lane(application))
-    application.id = application.job.work_id
+    application.id, application.role = application.job.work_id, application.present_role
     application.save(force_insert=True)
 
 

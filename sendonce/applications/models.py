@@ -34,6 +34,9 @@ class Application(Work):
     rehearsal = models.ForeignKey("Rehearsal", models.PROTECT, null=True, blank=True, related_name="+")
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     editor = models.ForeignKey(Actor, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    # The opening's employer and role keys when it was last rehearsed. Renaming an opening, or merging it into
+    # one with another title, must not hide what the candidate was put forward for (P2).
+    role = ArrayField(models.TextField(), size=2, default=list, blank=True)
     # Who sent it, for history that was imported.
     sent_by_name = models.CharField(max_length=200, blank=True)
 
@@ -46,6 +49,10 @@ class Application(Work):
     @property
     def is_email(self) -> bool:
         return self.channel == Channel.EMAIL
+
+    @property
+    def present_role(self) -> list[str]:
+        return [self.opening.employer_key, self.opening.role_key]
 
     def documents(self) -> list[Document]:
         return [attachment.document for attachment in self.attachments.select_related("document")]

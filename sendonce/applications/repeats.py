@@ -76,13 +76,12 @@ def evidence(application: Application) -> Evidence:
     ]
     if not standing:
         return NONE
-    opening = application.opening
-    same_ids, role = identity.same_ids(opening), (opening.employer_key, opening.role_key)
+    same_ids, role = identity.same_ids(application.opening), application.present_role
     same = [Match(other) for other in standing if other.opening_id in same_ids]
     equivalent = [
         Match(other)
         for other in standing
-        if other.opening_id not in same_ids and (other.opening.employer_key, other.opening.role_key) == role
+        if other.opening_id not in same_ids and role in (other.role, other.present_role)
     ]
     matches = [(match.application.job_id, match.confirmed) for match in equivalent]
     return Evidence(

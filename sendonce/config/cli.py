@@ -37,7 +37,6 @@ NEEDS_NO_DATABASE = {
     "collectstatic",
     "demo-mail",
     "diffsettings",
-    "drill",
     "findstatic",
     "help",
     "spectacular",
@@ -63,6 +62,9 @@ def main() -> None:
 def _run(command: str, arguments: list[str]) -> None:
     if command == "up":
         up.run(up.parser().parse_args(arguments))
+    elif command == "drill":
+        # It sets Django up for an installation of its own, so it starts afresh and never reads this one's settings.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "sendonce.drill", *arguments])
     elif command == "web":
         options = web.parser().parse_args(arguments)
         with _database():

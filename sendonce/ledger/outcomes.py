@@ -102,6 +102,9 @@ def settle(
 
     if answer.result == Result.DONE:
         attempts.done(job, intent.created_at if intent else outcome.created_at)
+        if bounce := next((past for past in earlier if past.source == Source.BOUNCE), None):
+            # The bounce overtook the receipt.
+            states.move(job, State.NEEDS_VERIFICATION, "bounced", str(bounce.note), replay_ended=True)
     elif answer.result == Result.REFUSED and not job.voided:
         attempts.not_sent(job, answer.code, answer.detail, note=outcome.note)
         if answer.temporary and kind_of(job).unattended:

@@ -7,7 +7,7 @@ from sendonce.applications.models import Confirmation
 from sendonce.candidates.merging import merge_candidates
 from sendonce.ledger import claims, send, verification
 from sendonce.ledger.calls import NotReady
-from sendonce.openings.vacancies import merge_openings
+from sendonce.openings.vacancies import edit_opening, merge_openings
 from sendonce.refusals import Refusal
 from sendonce.tenants import scope
 from tests.factories import approved, new_application, new_candidate, new_mailbox, new_opening, queued
@@ -108,6 +108,14 @@ def test_a_confirmation_covers_its_jobs_retries_and_no_successor(owner, smtp, ap
     assert smtp.attempts == 1
     with refused("confirmation_required"):
         queued(owner, sending.retry(owner, second, "Again"))
+
+
+@guarantee("P2", "P5")
+def test_renaming_an_opening_does_not_hide_what_was_applied_for(owner, apply):
+    first = sending.mark_applied(owner, apply(), "By hand")
+    edit_opening(owner, first.opening, title="Archived")
+    with refused("confirmation_required"):
+        sending.send(owner, apply())
 
 
 @guarantee("P3")

@@ -124,6 +124,13 @@ def test_mark_applied_works_on_a_skipped_job_and_is_history(owner, smtp, applica
 
 
 @guarantee("V6")
+def test_a_bounce_that_overtakes_the_receipt_still_counts(smtp, job):
+    with at("called", lambda: verification.bounced(job, "every_recipient", "No such user.")):
+        work()
+    assert (now(job).state, job.code) == ("needs_verification", "bounced")
+
+
+@guarantee("V6")
 def test_a_hard_bounce_reopens_an_application_and_the_address_can_be_corrected(owner, smtp, application, job):
     work()
     verification.bounced(job, "every_recipient", "No such user.")

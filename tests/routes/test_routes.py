@@ -33,12 +33,7 @@ def url_of(route, owner):
 
 def call(client, method, url):
     response = getattr(client, method)(url)
-    if response.streaming:
-        response.text = b"".join(response.streaming_content).decode(errors="replace")
-    elif not response.get("Content-Type", "").startswith(
-        ("text/", "application/json", "application/problem")
-    ):
-        response.text = ""
+    response.body = response.getvalue().decode(errors="replace")
     assert response.status_code < 500, f"{method} {url}"
     return response
 
@@ -68,7 +63,7 @@ def test_a_route_admits_exactly_those_whom_the_table_names(route, owner, strange
 
         outside = call(Api(stranger) if is_api else logged_in(stranger), method, url)
         if needs != PUBLIC:
-            assert owner.tenant.name not in outside.text and owner.name not in outside.text
+            assert owner.tenant.name not in outside.body and owner.name not in outside.body
         if route.of and needs not in (PUBLIC, LOGGED_IN) and re.search("[0-9a-f]{8}-[0-9a-f]{4}-", url):
             assert outside.status_code == 404 or not allows(needs, Role.OWNER), f"another tenant {method}"
 

@@ -91,6 +91,7 @@ class Job(TenantModel):
             models.Index(fields=["changed_at"], condition=Q(state="handed_over"), name="handed_over_jobs"),
             models.Index(fields=["follow_up_at"], condition=Q(follow_up_at__isnull=False), name="follow_ups"),
             models.Index(fields=["tenant", "state", "id"], name="jobs_by_state"),
+            models.Index(fields=["tenant", "done_at"], condition=Q(state="done"), name="done_jobs"),
             models.Index(fields=["subject"], name="jobs_by_subject"),
         ]
         triggers = [

@@ -1,7 +1,10 @@
 from typing import Any
 
 from django.core.management import BaseCommand
+from django.db.models.functions import Now
 
+from sendonce.ledger import custody
+from sendonce.ledger.models import Process
 from sendonce.ledger.recovery import recover
 
 
@@ -10,4 +13,6 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         attended = ", ".join(f"{name}: {count}" for name, count in recover().items())
+        # This process was no worker, and must not pass for a living one.
+        Process.objects.filter(pk=custody.identity().pk).update(ended_at=Now())
         self.stdout.write(f"Attended to {attended}." if attended else "Nothing to recover.")

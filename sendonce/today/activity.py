@@ -13,8 +13,8 @@ from sendonce.pages.charts import Chart, bar_chart
 DAYS = 14
 SERIES = {
     "Applications": ["application"],
-    "Outreach": ["message", "sequence_email"],
-    "Calendar bookings": ["booking"],
+    "Outreach": ["message", "sequence_email", "invitation"],
+    "Bookings": ["booking"],
     "Paid steps": ["paid_step"],
 }
 

@@ -26,6 +26,7 @@ def today(request: Request) -> HttpResponse:
         "stopped": waiting.stopped(by),
         "ready": waiting.ready_to_send(),
         "replies": waiting.replies(),
+        "interviews": waiting.interviews(),
         "activity": activity(),
         "days": DAYS,
     }

@@ -13,6 +13,7 @@ from sendonce.applications.drafts import KIND
 from sendonce.applications.views import stages
 from sendonce.ledger.kinds import kind_of
 from sendonce.ledger.models import Job, State
+from sendonce.outreach.interviews.models import Interview
 from sendonce.pages.lists import Rows, count_up_to
 from sendonce.providers.mail.incoming import Nature
 from sendonce.providers.models import InboundMail
@@ -89,3 +90,16 @@ def replies() -> Pile:
 
     recent = InboundMail.objects.filter(nature=Nature.REPLY, received_at__gte=timezone.now() - RECENT)
     return _pile(recent.select_related("job").order_by("-received_at"), line)
+
+
+def interviews() -> Pile:
+    def line(row: Any) -> Line:
+        return Line(
+            str(row.candidate), f"{row.opening}, with {row.interviewer}", row.get_absolute_url(), row.start
+        )
+
+    now = timezone.now()
+    # The range on `start` is for its index. One that has begun stays until it ends.
+    coming = Interview.objects.filter(start__range=(now - timedelta(days=1), now + RECENT), end__gt=now)
+    rows = coming.select_related("candidate", "opening", "interviewer").order_by("start")
+    return _pile(rows, line, reverse("interviews:list"))

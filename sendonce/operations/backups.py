@@ -22,17 +22,17 @@ BEGIN;
 SELECT pg_advisory_xact_lock(0);
 DO $$
 DECLARE
+    here regnamespace := current_schema()::regnamespace;
+    extensions oid[] := ARRAY(SELECT objid FROM pg_depend WHERE deptype = 'e');
     statement text;
 BEGIN
-    FOR statement IN
-        SELECT format('DROP TABLE IF EXISTS %s CASCADE', oid::regclass) FROM pg_class
-        WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND relowner = current_user::regrole
-            AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
-        UNION ALL
+    FOREACH statement IN ARRAY ARRAY(
         SELECT format('DROP FUNCTION IF EXISTS %s CASCADE', oid::regprocedure) FROM pg_proc
-        WHERE pronamespace = current_schema()::regnamespace AND proowner = current_user::regrole
-            AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
-    LOOP
+        WHERE pronamespace = here AND oid <> ALL (extensions)
+        UNION ALL
+        SELECT format('DROP TABLE %s CASCADE', oid::regclass) FROM pg_class
+        WHERE relnamespace = here AND relkind = 'r' AND oid <> ALL (extensions)
+    ) LOOP
         EXECUTE statement;
     END LOOP;
 END

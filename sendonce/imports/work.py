@@ -157,7 +157,7 @@ def _import(batch: Batch, entries: list[Entry]) -> bool:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A batch's objects all live until its end, so collecting among them is a tenth of its time wasted."""
+    """A batch's objects all live until its end, so collecting among them is time wasted."""
     gc.disable()
     try:
         yield

@@ -103,6 +103,11 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     assert [row.number for row in table.rows()] == [4, 6]
 
 
+def test_values_that_look_like_headers_do_not_hide_the_rows_above_them():
+    table = [["Name", "Type", "Stage"], ["Li", "Lead", "New"], ["Sam", "Candidate", "Applied"]]
+    assert read(as_csv(table)) == table
+
+
 def test_a_list_without_a_header_keeps_its_first_row():
     assert read(b"a@mail.example\nb@mail.example\n") == [["Column 1"], ["a@mail.example"], ["b@mail.example"]]
 

@@ -110,6 +110,10 @@ def _find_header(top: list[Row], is_header: Callable[[str], bool]) -> tuple[tupl
 
     best = max(top, key=score)
     if score(best)[0]:
+        # Values such as "Candidate" and "Applied" must not outvote a header of the same width above them.
+        width = max(3, len(filled[best.number]))
+        above = (row for row in top[: top.index(best)] if not _has_data(filled[row.number]))
+        best = next((row for row in above if score(row)[0] and score(row)[1] >= width), best)
         return score(best), best
     first = next(row for row in top if len(filled[row.number]) * 2 > widest or not widest)
     return (0, len(filled[first.number])), Row(first.number - 1, []) if _has_data(

@@ -1,6 +1,6 @@
 """Workers at full load for minutes: memory, database connections, and a small tenant's wait meanwhile.
 
-    python -m bench.load [--minutes 10] [--queued 200000]
+python -m bench.load [--minutes 10] [--queued 200000]
 """
 
 import argparse
@@ -52,7 +52,10 @@ def run(sink: Sink, minutes: int, queued: int) -> None:
                 memory.append(megabytes(workers))
                 connections += database.execute(CONNECTIONS).fetchone()
             rate = (len(sink.arrivals) - before) / (time.time() - began)
-            print(f"Minute {minute}: {rate:.0f} sends/s, {max(memory):.0f} MB, {max(connections)} connections", flush=True)
+            print(
+                f"Minute {minute}: {rate:.0f} sends/s, {max(memory):.0f} MB, {max(connections)} connections",
+                flush=True,
+            )
     repeated = len(sink.arrivals) - len({name for name, _ in sink.arrivals})
     print(f"{len(sink.arrivals):,} arrived, {repeated} of them twice.")
     if waits := sink.waits(asked):

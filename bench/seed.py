@@ -42,7 +42,9 @@ class Agency:
                 for n in range(mailboxes)
             ]
 
-    def write(self, how_many: int, state: str = "queued", distinct_files: int | None = None) -> list[Application]:
+    def write(
+        self, how_many: int, state: str = "queued", distinct_files: int | None = None
+    ) -> list[Application]:
         """Each has a candidate of its own, and a 50 KB attachment of its own unless `distinct_files` is less."""
         applications: list[Application] = []
         with scope.entered(self.id):
@@ -51,7 +53,9 @@ class Agency:
             copy_in(blobs)
             for start in range(0, how_many, 5000):
                 numbers = range(start, min(start + 5000, how_many))
-                rows = [row for n in numbers for row in self._rows(next(_numbers), blobs[n % len(blobs)], state)]
+                rows = [
+                    row for n in numbers for row in self._rows(next(_numbers), blobs[n % len(blobs)], state)
+                ]
                 copy_in(rows)
                 applications = [row for row in rows if isinstance(row, Application)]
         return applications
@@ -61,7 +65,9 @@ class Agency:
         candidate = Candidate(name=f"Zoë Sample {n}")
         document = Document(candidate=candidate, name="cv.pdf", content_type="application/pdf", size=50_000)
         document.blob, document.sha256 = blob, blob.sha256
-        job = Job(kind="application", key=f"{candidate.id}:{opening.id}", work_id=new_id(), subject=candidate.id)
+        job = Job(
+            kind="application", key=f"{candidate.id}:{opening.id}", work_id=new_id(), subject=candidate.id
+        )
         job.lane_id, job.state, job.due_at = account.id, state, timezone.now() if state == "queued" else None
         application = Application(
             id=job.work_id,
@@ -85,7 +91,9 @@ class Agency:
         return [
             *(candidate, document, job, application, rehearsal),
             Attachment(application=application, document=document),
-            Decision(about=job.id, verdict="approve", fingerprint=preview.hash, binding=binding, by=self.approver),
+            Decision(
+                about=job.id, verdict="approve", fingerprint=preview.hash, binding=binding, by=self.approver
+            ),
             Consent(candidate=candidate, opening=opening, given_on=timezone.now().date(), by=self.owner),
         ]
 
@@ -101,11 +109,17 @@ def copy_in(rows: Iterable[Model]) -> None:
         tables[type(row)].append(row)
     with as_owner() as database, database.cursor() as cursor:
         for model, instances in tables.items():
-            fields = [field for field in model._meta.concrete_fields if not field.has_db_default() and not field.generated]
+            fields = [
+                field
+                for field in model._meta.concrete_fields
+                if not field.has_db_default() and not field.generated
+            ]
             columns = ", ".join(f'"{field.column}"' for field in fields)
             with cursor.copy(f"COPY {model._meta.db_table} ({columns}) FROM STDIN") as copy:
                 for row in instances:
-                    copy.write_row([field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields])
+                    copy.write_row(
+                        [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+                    )
 
 
 def analyse() -> None:

@@ -1,7 +1,7 @@
 """Sends a second, and the wait from "send" to the server when idle: Sendonce and its peers, in one run.
 
-    pip install -r bench/requirements.txt
-    python -m bench.sending [--emails 2000] [--only sendonce,q2]
+pip install -r bench/requirements.txt
+python -m bench.sending [--emails 2000] [--only sendonce,q2]
 """
 
 import argparse
@@ -47,12 +47,17 @@ def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[float, f
         server.execute("DROP DATABASE IF EXISTS peer WITH (FORCE)")
         server.execute("CREATE DATABASE peer")
         host = server.info.host
-    environment = {"PEER_DATABASE_URL": f"postgresql://sendonce@/peer?host={host}", "SINK_PORT": str(sink.port)}
+    environment = {
+        "PEER_DATABASE_URL": f"postgresql://sendonce@/peer?host={host}",
+        "SINK_PORT": str(sink.port),
+    }
     environment["PEER_THREADS"] = str(threads)
 
     def ask(*arguments: object) -> bytes:
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        return subprocess.run(command, env=os.environ | environment, check=True, stdout=subprocess.PIPE).stdout
+        return subprocess.run(
+            command, env=os.environ | environment, check=True, stdout=subprocess.PIPE
+        ).stdout
 
     ask("load", emails + PINGS * peer.listens, emails)
     with psycopg.connect(environment["PEER_DATABASE_URL"], autocommit=True) as database:
@@ -111,7 +116,10 @@ def main() -> None:
         for name in filter(PEERS.get, options.only):
             for threads in PEERS[name].threads:
                 sink.arrivals.clear()
-                report(f"{PEERS[name].label}, {2 * threads} in flight", *run_peer(name, threads, sink, options.emails))
+                report(
+                    f"{PEERS[name].label}, {2 * threads} in flight",
+                    *run_peer(name, threads, sink, options.emails),
+                )
 
 
 if __name__ == "__main__":

@@ -17,7 +17,9 @@ class Sink:
         # The recipient and the time, in order.
         self.arrivals: list[tuple[str, float]] = []
         loop = asyncio.new_event_loop()
-        server = loop.run_until_complete(asyncio.start_server(self.talk, "127.0.0.1", 0, limit=2**22, backlog=512))
+        server = loop.run_until_complete(
+            asyncio.start_server(self.talk, "127.0.0.1", 0, limit=2**22, backlog=512)
+        )
         self.port: int = server.sockets[0].getsockname()[1]
         threading.Thread(target=loop.run_forever, daemon=True).start()
 

@@ -64,6 +64,7 @@ def _run(command: str, arguments: list[str]) -> None:
         up.run(up.parser().parse_args(arguments))
     elif command == "drill":
         # It sets Django up for an installation of its own, so it starts afresh and never reads this one's settings.
+        os.environ["PYTHONPATH"] = environment.python_path()
         os.execv(sys.executable, [sys.executable, "-P", "-m", "sendonce.drill", *arguments])
     elif command == "web":
         options = web.parser().parse_args(arguments)

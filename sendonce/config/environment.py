@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import sysconfig
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -73,6 +74,13 @@ def data_dir() -> Path:
     if chosen := os.environ.get("SENDONCE_DATA_DIR"):
         return Path(chosen).expanduser().resolve()
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "sendonce"
+
+
+def python_path() -> str:
+    """With it, a child started by `python -P -m` runs this very package, whatever the working directory holds."""
+    home = str(Path(__file__).parent.parent.parent)
+    paths = [] if home == sysconfig.get_path("purelib") else [home]
+    return os.pathsep.join([*paths, *filter(None, [os.environ.get("PYTHONPATH")])])
 
 
 def make_private(directory: Path) -> Path:

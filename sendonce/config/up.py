@@ -13,11 +13,9 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import psutil
 
-import sendonce
 from sendonce.config import embedded, environment, web
 from sendonce.config.environment import SetupError
 
@@ -48,13 +46,9 @@ class Role:
     pause: float = 0.5
 
     def start(self) -> subprocess.Popen[bytes]:
-        # The child must run this very package, whatever the working directory holds.
-        home = str(Path(sendonce.__file__).parent.parent)
-        paths = [home] if home not in sys.path[1:] else []
-        paths += filter(None, [os.environ.get("PYTHONPATH")])
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "sendonce", *self.arguments],
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), "PYTHONUNBUFFERED": "1"},
+            env={**os.environ, "PYTHONPATH": environment.python_path(), "PYTHONUNBUFFERED": "1"},
             stdin=subprocess.DEVNULL,
             preexec_fn=partial(_stop_with_parent, self.stop_signal),
         )

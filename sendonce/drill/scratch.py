@@ -17,10 +17,13 @@ from django.core.management import call_command
 from django.db import connection
 
 from sendonce.config import embedded
+from sendonce.config.environment import python_path
 
 
 @contextmanager
-def installation(server_settings: Mapping[str, str] | None = None, **environment: str) -> Iterator[embedded.Server]:
+def installation(
+    server_settings: Mapping[str, str] | None = None, **environment: str
+) -> Iterator[embedded.Server]:
     """Point this process and its children at a new database. It must come before Django is set up."""
     assert not settings.configured
     kept = ("SENDONCE_POSTGRES_BIN",)
@@ -51,8 +54,8 @@ class Group:
     """A command and all of its processes. Leaving the context kills them."""
 
     def __init__(self, *arguments: str, **environment: str) -> None:
-        self.command = [sys.executable, "-m", *arguments]
-        self.environment = {**os.environ, **environment}
+        self.command = [sys.executable, "-P", "-m", *arguments]
+        self.environment = {**os.environ, "PYTHONPATH": python_path(), **environment}
         self.log = Path(os.environ["SENDONCE_DATA_DIR"], "workers.log")
 
     def start(self) -> None:

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 REFRESH_LEASE = timedelta(minutes=1)
 RECHECK = timedelta(minutes=1)
-UNREADABLE = "Its conditions could not be read, so it was not sent. They are checked again each minute."
+UNREADABLE = "Its conditions could not be read, so it was not sent. They will be read again shortly."
 
 
 @dataclass
@@ -56,12 +56,12 @@ def claim_next(lane_id: UUID) -> Claim | None:
                 return None
         if claim.checked.refresh and not claim.granted:
             _refresh(claim)
-    except Exception:
+    except Exception as error:
         if claim is None:
             raise
         logger.exception("A claim failed", extra={"job": str(claim.job.id)})
         claim.granted = False
-        outcomes.persistently(_give_up, claim)
+        outcomes.persistently(_give_up, claim, error)
     return claim
 
 
@@ -139,16 +139,22 @@ def _refresh(claim: Claim) -> None:
 
 
 @transaction.atomic
-def _give_up(claim: Claim) -> None:
+def _give_up(claim: Claim, error: Exception) -> None:
     """One job that cannot be claimed must not stay at the head of its lane (C18)."""
     job = locks.lock_job(claim.job.id)
     if job.run_id == claim.run.id:
         # It did commit, though the acknowledgement was lost.
         release(claim.run, NotReady("interrupted", "The database connection was lost before sending."))
     elif job.state in states.WAITING:
-        states.move(job, State.BLOCKED, "check_failed", UNREADABLE, due=RECHECK)
+        states.move(job, State.BLOCKED, "check_failed", UNREADABLE, due=_recheck(error))
     elif job.due_at:
-        states.update(job, due_at=RECHECK)
+        states.update(job, due_at=_recheck(error))
+
+
+def _recheck(error: Exception) -> timedelta:
+    """Soon if the database was away. Anything else is likely to be there again."""
+    was_away = isinstance(error, outcomes.OUTAGES) or isinstance(error.__cause__, outcomes.OUTAGES)
+    return states.BACK_OFF[0] if was_away else RECHECK
 
 
 @transaction.atomic
@@ -169,7 +175,7 @@ def release(run: Run, trouble: Refusal | NotReady, ending: Run.Ending | None = R
         states.update(job, claims=job.claims - 1)
         states.hold_back(job, Gate("last check", trouble.reason, trouble.code))
         if job.state == State.BLOCKED:
-            states.update(job, due_at=RECHECK)
+            states.update(job, due_at=_recheck(trouble))
     elif trouble.permanent:
         states.move(job, State.FAILED, trouble.code, trouble.detail)
     else:

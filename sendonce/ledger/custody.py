@@ -19,7 +19,7 @@ from sendonce.ledger.models import Job, Process, Run
 from sendonce.refusals import Forbidden, Refusal
 from sendonce.tenants.models import User
 
-HEARTBEAT_SECONDS = 2.0
+HEARTBEAT_SECONDS = 1.0
 _SALT = uuid4()
 _last_beat: dict[int, float] = {}
 

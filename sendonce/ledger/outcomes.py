@@ -23,6 +23,7 @@ Source = Outcome.Source
 
 # The sources whose "done" is the provider's own word.
 RECEIPTS = (Source.PROVIDER, Source.REPLAY, Source.LOOK_UP, Source.WEBHOOK)
+OUTAGES = (OperationalError, InterfaceError, InternalError)
 LOOK_UP = "sendonce.ledger.lookups.look_up"
 
 
@@ -32,7 +33,7 @@ def persistently(write: Callable[P, object], *args: P.args, **kwargs: P.kwargs) 
     while True:
         try:
             write(*args, **kwargs)
-        except (OperationalError, InterfaceError, InternalError) as error:
+        except OUTAGES as error:
             logger.warning("The database is away (%s); trying again", type(error).__name__)
             connection.close()
             time.sleep(wait)
@@ -161,7 +162,7 @@ def park(job: Job, intent: Intent, run: Run, trouble: Refusal | NotReady) -> Non
     if Outcome.objects.filter(job=job, result=Result.DONE).exists():
         attempts.done(job, intent.created_at)
         return
-    if isinstance(trouble, Refusal) or trouble.permanent:
+    if trouble.permanent if isinstance(trouble, NotReady) else trouble.code != "check_failed":
         states.update(job, replay_ended=True)
     detail = trouble.reason if isinstance(trouble, Refusal) else trouble.detail
     if run.purpose == Run.Purpose.REPLAY:

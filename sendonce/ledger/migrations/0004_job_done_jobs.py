@@ -4,15 +4,16 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('ledger', '0003_lineage'),
-        ('tenants', '0001_initial'),
+        ("ledger", "0003_lineage"),
+        ("tenants", "0001_initial"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='job',
-            index=models.Index(condition=models.Q(('state', 'done')), fields=['tenant', 'done_at'], name='done_jobs'),
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("state", "done")), fields=["tenant", "done_at"], name="done_jobs"
+            ),
         ),
     ]

@@ -1,0 +1,121 @@
+"""Claims, main pages and API lists on a ledger of 100,000 jobs, and again at 1,000,000.
+
+    python -m bench.scale [--jobs 100000]
+
+One tenant holds all of it. Each job is a sent application with its own candidate, document, rehearsal,
+decision, run, intent, outcome and event, copied in SQL from one that really went.
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest import mock
+
+from bench.sink import Sink
+from sendonce.drill import scratch
+
+REPEATS = 21
+PAGES = ("/", "/review/", "/applications/", "/candidates/", "/openings/", "/admin/", "/admin/ledger/job/")
+LISTS = ("applications/", "candidates/", "jobs/", "jobs/?state=needs_verification", "events/")
+TABLES = (
+    *("candidates_candidate", "candidates_document", "applications_application", "applications_attachment"),
+    *("applications_rehearsal", "approvals_decision"),
+    *("ledger_job", "ledger_run", "ledger_intent", "ledger_outcome", "ledger_event"),
+)
+
+
+class History:
+    """Copies of the rows that one sent application left, one for each minute before it."""
+
+    def __init__(self, database: Any) -> None:
+        self.database, self.copies = database, 0
+        self.originals = {table: database.execute(f"SELECT max(id::text) FROM {table}").fetchone()[0] for table in TABLES}
+
+    def grow(self, to: int) -> None:
+        for table, original in self.originals.items():
+            columns = self.database.execute(f"SELECT * FROM {table} WHERE id = %s", [original])
+            values = dict(zip((column.name for column in columns.description), columns.fetchone(), strict=True))
+            varied = ", ".join(self._varied(f't."{name}"', name, value) for name, value in values.items())
+            series = f"generate_series({to}, {self.copies + 1}, -1) n"
+            self.database.execute(f"INSERT INTO {table} SELECT {varied} FROM {table} t, {series} WHERE t.id = '{original}'")
+            self.database.commit()
+        self.copies = to
+
+    def _varied(self, column: str, name: str, value: object) -> str:
+        if str(value) in self.originals.values():
+            # The id begins with its time in milliseconds.
+            milliseconds = int(str(value).replace("-", "")[:12], 16)
+            return f"(lpad(to_hex({milliseconds} - n * 60000::bigint), 12, '0') || '{str(value).replace('-', '')[12:]}')::uuid"
+        if name in ("key", "sort_name", "search", "reference"):
+            return f"{column} || ' ' || n"
+        return f"{column} - n * interval '1 minute'" if name.endswith("_at") else column
+
+
+def measure(action: Callable[[], object]) -> tuple[float, int]:
+    """The median time in milliseconds, and the statements that it takes."""
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    times = []
+    for _ in range(REPEATS):
+        began = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - began)
+    counted = mock.patch.object(connection, "run_prepared", wraps=connection.run_prepared)
+    with CaptureQueriesContext(connection) as queries, counted as prepared:
+        action()
+    return statistics.median(times) * 1000, len(queries) + prepared.call_count
+
+
+def run(jobs: int) -> None:
+    from django.test import Client
+
+    from bench import seed
+    from sendonce.ledger import claims, send
+    from sendonce.tenants import keys, scope
+
+    agency = seed.Agency(Sink().port, 40)
+    (sent,) = agency.write(1)
+    with scope.entered(agency.id), seed.as_owner() as database:
+        send.send_next(sent.job.lane_id)
+        history = History(database)
+        token = keys.create_key(agency.owner, "Benchmark", ["read"])[1]
+        web = Client(headers={"Host": "127.0.0.1", "Authorization": f"Bearer {token}"})
+        web.force_login(agency.owner.user)
+
+        def get(path: str) -> None:
+            assert web.get(path).status_code == 200, path
+
+        def claim(lanes: list[Any]) -> None:
+            granted.append(claims.claim_next(lanes.pop()))
+
+        results = []
+        for size in (jobs, 10 * jobs):
+            history.grow(size)
+            lanes, granted = [application.job.lane_id for application in agency.write(REPEATS + 1)], []
+            agency.write(30, "draft")
+            seed.analyse()
+            paths = [*PAGES, sent.get_absolute_url(), *(f"/api/v1/{path}" for path in LISTS)]
+            actions = {"Claim": partial(claim, lanes), **{path: partial(get, path) for path in paths}}
+            results.append({name: measure(action) for name, action in actions.items()})
+            for each in granted:
+                send.deliver(each)
+    print(f"{'':<48}{jobs:>12,}{10 * jobs:>12,}   ratio   statements")
+    for name, (small, few) in results[0].items():
+        large, many = results[1][name]
+        print(f"{name[:47]:<48}{small:>9.1f} ms{large:>9.1f} ms{large / small:>8.2f}   {few}, {many}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--jobs", type=int, default=100_000, help="the smaller size")
+    options = parser.parse_args()
+    with scratch.installation({"max_wal_size": "8GB"}):
+        run(options.jobs)
+
+
+if __name__ == "__main__":
+    main()

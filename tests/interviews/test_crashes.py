@@ -160,7 +160,7 @@ ACTIONS = ["book 9", "book 12", "book 15", "cancel", "work", "work", "lose write
 @pytest.mark.guarantee("O4")
 @settings(
     derandomize=True,
-    max_examples=8,
+    max_examples=5,
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )

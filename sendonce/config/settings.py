@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "sendonce.boards",
     "sendonce.webforms",
     "sendonce.outreach.sequences",
+    "sendonce.outreach.paid",
     "sendonce.teams",
     "sendonce.ledger.console.apps.ConsoleConfig",
     "django.contrib.auth",

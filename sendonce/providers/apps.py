@@ -8,8 +8,9 @@ class ProvidersConfig(AppConfig):
         from sendonce.ledger import events
         from sendonce.providers import mailboxes, registry
         from sendonce.providers.calendars import connections
+        from sendonce.providers.payments import connections as payments
 
-        for provider in (*mailboxes.PROVIDERS, *connections.PROVIDERS):
+        for provider in (*mailboxes.PROVIDERS, *connections.PROVIDERS, *payments.PROVIDERS):
             registry.register(provider)
         events.PHRASES |= {
             "account.connected": "Connected",

@@ -13,6 +13,8 @@ from sendonce.providers import http
 from sendonce.providers.payments.charges import Charge
 
 WINDOW = timedelta(hours=24)
+# Stripe does not count these in the minor unit that ISO 4217 gives them.
+OTHER_UNITS = ("ISK", "MGA", "UGX")
 
 # In any other status but "succeeded", money may still move.
 _UNPAID = ("requires_payment_method", "canceled")

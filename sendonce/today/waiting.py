@@ -15,10 +15,9 @@ from sendonce.ledger.kinds import kind_of
 from sendonce.ledger.models import Job, State
 from sendonce.outreach.interviews.models import Interview
 from sendonce.pages.lists import Rows, count_up_to
-from sendonce.providers.mail.incoming import Nature
-from sendonce.providers.models import InboundMail
 from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission
+from sendonce.today.replies import all_replies
 
 SHOWN = 5
 RECENT = timedelta(days=7)
@@ -84,12 +83,14 @@ def ready_to_send() -> int:
 
 
 def replies() -> Pile:
-    def line(mail: InboundMail) -> Line:
-        work = kind_of(mail.job).describe(mail.job)
-        return Line(mail.sender or work.title, mail.text[:200] or mail.subject, work.url, mail.received_at)
+    def line(mail: Any) -> Line:
+        url = reverse("reply", args=[mail.pk])
+        return Line(
+            mail.candidate_name or mail.sender, f"{mail.sender}: {mail.excerpt}", url, mail.received_at
+        )
 
-    recent = InboundMail.objects.filter(nature=Nature.REPLY, received_at__gte=timezone.now() - RECENT)
-    return _pile(recent.select_related("job").order_by("-received_at"), line)
+    recent = all_replies().filter(received_at__gte=timezone.now() - RECENT)
+    return _pile(recent.order_by("-received_at"), line, reverse("replies"))
 
 
 def interviews() -> Pile:

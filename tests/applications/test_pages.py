@@ -8,10 +8,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 from django.utils.html import strip_tags
 
 from sendonce.applications import consents, drafts, review, sending, templates
 from sendonce.applications.models import Application, Template
+from sendonce.applications.templatetags.applications import pipeline_of
 from sendonce.applications.views import stages
 from sendonce.candidates.documents import add_document
 from sendonce.candidates.people import edit_candidate
@@ -305,3 +307,37 @@ def test_no_page_says_job(web, owner, mailbox):
         url = application.get_absolute_url()
         for path in ("/", "/applications/", url, f"{url}proof/"):
             assert not re.search(r"\bjobs?\b", strip_tags(web.get(path).text), re.IGNORECASE), path
+
+
+def test_a_pipeline_counts_everyone_and_shows_the_newest(web, owner, mailbox):
+    opening = new_opening(owner)
+    first, second, *_ = (new_application(owner, mailbox, opening=opening, documents=[]) for _ in range(11))
+    queued(owner, first)
+    send_due()
+    drafts.edit(owner, approved(owner, second), body="Other words")
+    columns = [(each["label"], each["count"], len(each["rows"])) for each in pipeline_of(opening)]
+    assert columns == [("To review", 10, 8), ("Sent", 1, 1)]
+    assert first.get_absolute_url() in web.get(opening.get_absolute_url()).text
+    assert first.get_absolute_url() in web.get(first.candidate.get_absolute_url()).text
+
+
+def test_a_web_form_is_rehearsed_as_soon_as_it_is_written_and_cannot_be_approved_before(web, owner):
+    opening = new_opening(owner, url="http://127.0.0.1:9/apply", apply_email="")
+    url = f"/applications/new/{new_candidate(owner).pk}/{opening.pk}/"
+    assert web.get(url).context["form"]["channel"].value() == "browser"
+    response = web.post(url, {"channel": "browser", "body": "A cover note"}, follow=True)
+    assert "A browser is looking at the form" in response.text and "every 1s" in response.text
+    assert 'name="fingerprint"' not in response.text
+
+
+def test_the_queue_never_swaps_another_application_into_an_open_page(web, owner, mailbox):
+    shown, _ = new_application(owner, mailbox), new_application(owner, mailbox)
+    review.defer(owner, shown)
+    assert web.get(f"/applications/review/?at={shown.pk}&unless=old").status_code == 204
+
+
+def test_imported_history_has_a_page_and_a_record(web, owner):
+    sending.record_past(owner, new_candidate(owner), new_opening(owner), timezone.now(), "Former Colleague")
+    application = Application.objects.get()
+    assert "Recorded as applied" in look(web, application).text
+    assert "Former Colleague" in web.get(f"{application.get_absolute_url()}proof/").text

@@ -4,6 +4,7 @@ from sendonce.applications import consents, sending, templates
 from sendonce.applications.models import Template
 from tests.browser import assert_accessible
 from tests.factories import in_doubt, new_application, new_candidate, new_opening, queued
+from tests.today.factories import new_reply
 from tests.working import send_due
 
 LONG = "Wolfeschlegelsteinhausenbergerdorff" * 4
@@ -27,6 +28,7 @@ def test_the_pages_of_a_busy_workspace(recruiter, owner, mailbox):
     candidate = new_candidate(owner, LONG)
     sent = queued(owner, new_application(owner, mailbox, candidate, new_opening(owner, LONG)))
     send_due()
+    new_reply(sent, LONG)
     repeat = new_application(owner, mailbox, candidate, new_opening(owner, LONG))
     consents.record(
         owner, candidate, repeat.opening, given_on=date(2020, 1, 1), expires_on=None, evidence=LONG
@@ -39,6 +41,8 @@ def test_the_pages_of_a_busy_workspace(recruiter, owner, mailbox):
         "/applications/",
         "/applications/new/",
         "/applications/templates/",
+        "/replies/",
+        "/search/?q=wolfe",
         f"{sent.get_absolute_url()}proof/",
         f"{repeat.get_absolute_url()}edit/",
         sent.opening.get_absolute_url(),

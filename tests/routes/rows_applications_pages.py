@@ -28,7 +28,6 @@ def consent(owner):
 
 
 ROUTES = [
-    Route("today", get=READ),
     Route("applications:list", get=READ),
     Route("applications:defer_selected", post=APPROVE),
     Route("applications:skip_selected", post=(SEND, VERIFY)),

@@ -3,12 +3,12 @@
 from typing import Any
 
 from django import template
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Window
+from django.db.models.functions import RowNumber
 
 from sendonce.applications.views import stages
 from sendonce.candidates.models import Candidate
 from sendonce.openings.models import Opening
-from sendonce.pages.lists import count_up_to
 from sendonce.pages.templatetags.pages import badge
 from sendonce.providers.mail.incoming import Nature
 from sendonce.providers.models import InboundMail
@@ -33,10 +33,15 @@ def applications_of(candidate: Candidate) -> stages.Rows:
 def pipeline_of(opening: Opening) -> list[dict[str, Any]]:
     """The columns that have anyone in them."""
     replied = Exists(InboundMail.objects.filter(job=OuterRef("job"), nature=Nature.REPLY))
+    everyone = stages.staged().filter(opening=opening).annotate(replied=replied)
+    newest = everyone.annotate(
+        place=Window(RowNumber(), partition_by="stage", order_by="-id"),
+        of=Window(Count("*"), partition_by="stage"),
+    )
+    rows = list(newest.filter(place__lte=PER_COLUMN).order_by("-id"))
     columns = []
-    for name, (label, _) in stages.GROUPS.items():
-        rows = stages.in_group(stages.staged().filter(opening=opening), name)
-        if shown := list(rows.annotate(replied=replied).order_by("-id")[:PER_COLUMN]):
-            count = count_up_to(rows) if len(shown) == PER_COLUMN else len(shown)
-            columns.append({"name": name, "label": label, "rows": shown, "count": count})
+    for name, (label, its_stages) in stages.GROUPS.items():
+        if mine := [row for row in rows if row.stage in its_stages]:
+            count = sum({row.stage: row.of for row in mine}.values())
+            columns.append({"name": name, "label": label, "rows": mine[:PER_COLUMN], "count": count})
     return columns

@@ -39,13 +39,14 @@ def queue(request: Request) -> HttpResponse:
     """The oldest that waits, or the one at or after the id in the address. Past the last, it starts over."""
     waiting = stages.waiting_for(request.actor)
     here = waiting.filter(id__in=ids_in([request.GET.get("at", "")])).first()
+    # A page that redraws itself must never put another application under the reviewer's fingers.
+    if "unless" in request.GET and (not here or request.GET["unless"] == _version(here)):
+        return HttpResponse(status=204)
     for edge in ids_in([request.GET.get("at") or request.GET.get("after", "")]):
         here = here or waiting.filter(id__gt=edge).first()
     if not (here := here or waiting.first()):
         approved = count_up_to(stages.in_group(stages.staged(), "approved"))
         return render(request, "applications/queue_empty.html", {"approved": approved})
-    if request.GET.get("unless") == _version(here):
-        return HttpResponse(status=204)
     earlier = waiting.filter(id__lt=here.id)
     place = {
         "number": count_up_to(earlier) + 1,

@@ -16,17 +16,20 @@ from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission
 
 GATE_LABELS = {
-    "skip": "Not skipped",
-    "pause": "Not paused",
-    "repeat": "First time for this opening",
-    "opening": "Opening is open",
-    "content": "Complete",
+    "repeat": "Same opening",
     "account": "Mailbox",
-    "equivalent_role": "No equivalent application",
+    "equivalent_role": "Equivalent role",
     "consent": "Right to represent",
 }
 # The closed gates that an approval opens.
-APPROVABLE = ("awaiting_approval", "stale_approval", "deferred", "declined", "second_person_required")
+APPROVABLE = (
+    "awaiting_approval",
+    "stale_approval",
+    "deferred",
+    "declined",
+    "second_person_required",
+    "partial_rehearsal",
+)
 
 
 class Sheet:
@@ -90,12 +93,11 @@ class Sheet:
     @cached_property
     def obstacle(self) -> Gate | None:
         """The first closed gate that approving would not open."""
-        opened = (*APPROVABLE, "partial_rehearsal")
-        return next((gate for gate in self.gates if gate.code and gate.code not in opened), None)
+        return next((gate for gate in self.gates if gate.code and gate.code not in APPROVABLE), None)
 
     @property
     def needs_approval(self) -> bool:
-        return any(gate.code in (*APPROVABLE, "partial_rehearsal") for gate in self.gates)
+        return any(gate.code in APPROVABLE for gate in self.gates)
 
     @property
     def own_work(self) -> bool:

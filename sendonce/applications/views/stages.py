@@ -22,7 +22,7 @@ Rows = QuerySet[Any]
 # Each with its label and tone. Beyond the decision, an application's stage is the state of its job.
 STAGES = {
     "review": ("To review", "neutral"),
-    "changed": ("Changed since approval", "warn"),
+    "changed": ("Review again", "warn"),
     "approved": ("Approved", "info"),
     "deferred": ("Deferred", "neutral"),
     "declined": ("Declined", "neutral"),

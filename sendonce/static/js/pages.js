@@ -61,7 +61,7 @@
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
     if (event.target.closest("input:not([type=checkbox]), textarea, select")) return;
     if (document.querySelector(".dialog:popover-open")) return;
-    const element = all("[data-key]").find((each) => each.dataset.key === event.key);
+    const element = all("[data-key]").findLast((each) => each.dataset.key === event.key);
     if (!element) return;
     event.preventDefault();
     element.matches("input") ? element.focus() : element.click();

@@ -18,8 +18,8 @@ from bench.sink import Sink
 from sendonce.drill import scratch
 
 REPEATS = 21
-PAGES = ("/", "/review/", "/applications/", "/candidates/", "/openings/", "/admin/", "/admin/ledger/job/")
-LISTS = ("applications/", "candidates/", "jobs/", "jobs/?state=needs_verification", "events/")
+PAGES = ("/", "/applications/review/", "/applications/", "/candidates/", "/openings/", "/admin/", "/admin/ledger/job/")
+LISTS = ("applications/", "candidates/", "jobs/", "jobs/?state=needs_verification")
 TABLES = (
     *("candidates_candidate", "candidates_document", "applications_application", "applications_attachment"),
     *("applications_rehearsal", "approvals_decision"),

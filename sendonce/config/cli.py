@@ -35,7 +35,7 @@ Without DATABASE_URL, Sendonce runs its own PostgreSQL in SENDONCE_DATA_DIR.
 NEEDS_NO_DATABASE = {
     "--version",
     "collectstatic",
-    "demo-mail",
+    "demo-servers",
     "diffsettings",
     "findstatic",
     "help",

@@ -12,6 +12,7 @@ from typing import Any
 import dj_database_url
 
 SHORTEST_PRODUCTION_KEY = 50
+DEMO_HOSTS = ("mail.demo.invalid", "calendar.demo.invalid")
 
 
 class SetupError(Exception):
@@ -26,10 +27,10 @@ def production() -> bool:
     return name == "production"
 
 
-def number(name: str, default: int, least: int = 1) -> int:
+def number(name: str, default: int) -> int:
     text = os.environ.get(name) or str(default)
-    if not (text.isascii() and text.isdigit() and int(text) >= least):
-        raise SetupError(f"{name} is {text!r}. It must be a whole number, {least} or more.")
+    if not (text.isascii() and text.isdigit() and int(text) > 0):
+        raise SetupError(f"{name} is {text!r}. It must be a whole number, 1 or more.")
     return int(text)
 
 
@@ -61,12 +62,14 @@ def database() -> dict[str, Any]:
     )
 
 
-def demo_port() -> int:
-    """Where the demo's mail server listens. Zero: this is no demo."""
-    port = number("SENDONCE_DEMO_PORT", 0, least=0)
-    if port and production():
+def demo_hosts() -> dict[str, int]:
+    """The names of the demo's own servers, and their ports on 127.0.0.1. Empty: this is no demo."""
+    ports = os.environ.get("SENDONCE_DEMO_PORTS", "")
+    if ports and production():
         raise SetupError("The demo cannot be turned on in production.")
-    return port
+    if ports and not re.fullmatch(",".join(["[0-9]+"] * len(DEMO_HOSTS)), ports):
+        raise SetupError("SENDONCE_DEMO_PORTS must be as `sendonce up --demo --no-worker` prints it.")
+    return dict(zip(DEMO_HOSTS, map(int, ports.split(",")), strict=True)) if ports else {}
 
 
 def data_dir() -> Path:

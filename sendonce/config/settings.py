@@ -22,11 +22,10 @@ SECRET_KEY, *SECRET_KEY_FALLBACKS = (derive(key, "signing").hex() for key in SEN
 
 SENDONCE_URL = environment.public_url()
 SENDONCE_OUTBOUND_HOSTS = _listed("SENDONCE_OUTBOUND_HOSTS")
-# Names that stand for the demo's own servers, and their ports on 127.0.0.1.
-SENDONCE_DEMO_HOSTS = {"mail.demo.invalid": port} if (port := environment.demo_port()) else {}
+SENDONCE_DEMO_HOSTS = environment.demo_hosts()
 SENDONCE_DATA_DIR = environment.data_dir()
 SENDONCE_HOST = os.environ.get("SENDONCE_HOST", "")
-SENDONCE_LEASE_SECONDS = float(os.environ.get("SENDONCE_LEASE_SECONDS", "30"))
+SENDONCE_LEASE_SECONDS = environment.number("SENDONCE_LEASE_SECONDS", 30)
 SENDONCE_SEND_PROCESSES = environment.number("SENDONCE_SEND_PROCESSES", 2)
 SENDONCE_SEND_THREADS = environment.number("SENDONCE_SEND_THREADS", 32)
 SENDONCE_METRICS_TOKEN = os.environ.get("SENDONCE_METRICS_TOKEN", "")

@@ -142,6 +142,7 @@ def run(options: argparse.Namespace) -> None:
             stack.enter_context(embedded.running(environment.data_dir()))
             supervisor.database = embedded.Server(environment.data_dir())
         stack.callback(supervisor.stop)
+        _say("Preparing the database.")
         supervisor.complete("migrate", "--no-input", "--verbosity=0")
         if options.demo:
             _start_demo(supervisor, options)
@@ -158,13 +159,15 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _start_demo(supervisor: Supervisor, options: argparse.Namespace) -> None:
-    with socket.create_server((HOST, 0)) as spare:
-        port = spare.getsockname()[1]
-    os.environ["SENDONCE_DEMO_PORT"] = str(port)
-    supervisor.wait_for(supervisor.add("demo-mail", stop_signal=signal.SIGHUP), partial(_listens, port))
+    with ExitStack() as stack:
+        spares = [stack.enter_context(socket.create_server((HOST, 0))) for _ in environment.DEMO_HOSTS]
+        ports = [spare.getsockname()[1] for spare in spares]
+    os.environ["SENDONCE_DEMO_PORTS"] = listed = ",".join(map(str, ports))
+    servers = supervisor.add("demo-servers", stop_signal=signal.SIGHUP)
+    supervisor.wait_for(servers, lambda: all(map(_listens, ports)))
     supervisor.complete("demo-seed")
     if options.no_worker:
-        _say(f"A worker reaches the demo's mail server with: SENDONCE_DEMO_PORT={port} sendonce worker")
+        _say(f"Start a worker for this demo with: SENDONCE_DEMO_PORTS={listed} sendonce worker")
 
 
 def _listens(port: int) -> bool:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
+from django.core.exceptions import MultipleObjectsReturned, ObjectDoesNotExist
 from django.db import transaction
 
-from sendonce.demo import workspace
-from sendonce.demo.seeds import applications, basics, sequences
+from sendonce.demo.seeds import applications, basics, interviews, sequences
 from sendonce.ledger import events
-from sendonce.ledger.models import Event
+from sendonce.ledger.models import Event, Lane
 from sendonce.ledger.send import send_next
+from sendonce.refusals import Refusal
 from sendonce.tenants import scope
 from sendonce.tenants.models import Actor
 
-# Each step runs once in an installation, in one transaction. What it queues on the demo's mailbox has been
-# sent before the next step begins.
+# Each step runs once in an installation, in one transaction. What it queues is sent before the next.
 STEPS: list[Callable[[Actor], None]] = [
     basics.mailbox,
     basics.candidates,
@@ -21,6 +21,7 @@ STEPS: list[Callable[[Actor], None]] = [
     applications.sent,
     applications.in_doubt,
     applications.waiting,
+    interviews.invited_and_booked,
     sequences.running,
     sequences.answered,
 ]
@@ -35,9 +36,18 @@ def seed(by: Actor) -> None:
             name = f"{step.__module__.rpartition('.')[2]}.{step.__name__}"
             if name in done:
                 continue
-            with transaction.atomic():
-                step(by)
-                events.record("demo.seeded", step=name)
-            for mailbox in workspace.mailboxes():
-                while send_next(mailbox.lane_id):
-                    pass
+            try:
+                with transaction.atomic():
+                    step(by)
+                    events.record("demo.seeded", step=name)
+            except (LookupError, MultipleObjectsReturned, ObjectDoesNotExist, Refusal):
+                # A step from a newer release may not fit a workspace that somebody has been trying out.
+                if not done:
+                    raise
+            _send_what_is_due()
+
+
+def _send_what_is_due() -> None:
+    lanes = list(Lane.objects.values_list("id", flat=True))
+    while any(send_next(lane) for lane in lanes):
+        pass

@@ -3,12 +3,13 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from sendonce.demo import mailserver
+from sendonce.demo import calendarserver, mailserver
 
 
 class Command(BaseCommand):
-    help = "Runs the demo's mail server. `sendonce up --demo` starts it."
+    help = "Runs the demo's mail and calendar servers. `sendonce up --demo` starts it."
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
+        calendarserver.start()
         asyncio.run(mailserver.serve())

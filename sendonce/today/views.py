@@ -22,6 +22,7 @@ def today(request: Request) -> HttpResponse:
             : waiting.SHOWN
         ],
         "to_review": waiting.to_review(by),
+        "sequences": waiting.sequences_to_approve(by),
         "to_verify": waiting.to_verify(by),
         "stopped": waiting.stopped(by),
         "ready": waiting.ready_to_send(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,6 +14,7 @@ from sendonce.applications.views import stages
 from sendonce.ledger.kinds import kind_of
 from sendonce.ledger.models import Job, State
 from sendonce.outreach.interviews.models import Interview
+from sendonce.outreach.sequences.models import SEQUENCE_EMAIL, Sequence
 from sendonce.pages.lists import Rows, count_up_to
 from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission
@@ -45,6 +46,11 @@ def _pile(rows: Rows, line: Callable[[Any], Line], url: str = "") -> Pile:
     return Pile(count_up_to(rows) if len(lines) == SHOWN else len(lines), lines, url)
 
 
+def _jobs() -> Rows:
+    """Without Sendonce's own notices to the team, on which nobody decides."""
+    return Job.objects.exclude(kind="notice")
+
+
 def _job_line(job: Job) -> Line:
     work = kind_of(job).describe(job)
     return Line(work.title, job.reason or kind_of(job).label, work.url, job.changed_at, job.state)
@@ -62,9 +68,18 @@ def to_review(by: Actor) -> Pile:
     return _pile(stages.waiting_for(by), line, queue)
 
 
+def sequences_to_approve(by: Actor) -> Pile:
+    def line(row: Sequence) -> Line:
+        detail = "Changed since it was approved" if row.approved_id else "Not yet approved"
+        return Line(row.name, detail, row.get_absolute_url(), row.latest.created_at)
+
+    rows = Sequence.objects.exclude(approved=F("latest")).select_related("latest").order_by("id")
+    return _pile(rows if by.can(Permission.APPROVE) else rows.none(), line, reverse("sequences:list"))
+
+
 def to_verify(by: Actor) -> Pile:
     url = reverse("admin:ledger_doubt_changelist") if by.can(Permission.VERIFY) else ""
-    return _pile(Job.objects.filter(state=State.NEEDS_VERIFICATION).order_by("id"), _job_line, url)
+    return _pile(_jobs().filter(state=State.NEEDS_VERIFICATION).order_by("id"), _job_line, url)
 
 
 def stopped(by: Actor) -> Pile:
@@ -73,8 +88,9 @@ def stopped(by: Actor) -> Pile:
     # An application waits for its recruiter for ever. Other work is reported for a week, then on its own page.
     worth_saying = Q(kind=KIND) | Q(changed_at__gte=timezone.now() - RECENT)
     blocked = Q(state=State.BLOCKED, kind=KIND) & ~Q(code__in=["deferred", "declined", "stale_approval"])
+    blocked |= Q(state=State.BLOCKED, kind=SEQUENCE_EMAIL, code__in=["missing_merge_field", "no_email"])
     handed_over = Q(state=State.HANDED_OVER, requested_by__user=by.user_id)
-    jobs = Job.objects.filter(ended & worth_saying | blocked | handed_over, skip=None).order_by("-id")
+    jobs = _jobs().filter(ended & worth_saying | blocked | handed_over, skip=None).order_by("-id")
     return _pile(jobs, _job_line, reverse("applications:list", query={"stage": "stuck"}))
 
 

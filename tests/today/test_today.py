@@ -9,6 +9,7 @@ from sendonce.tenants.models import User
 from tests.factories import approved, in_doubt, new_application, new_candidate, new_opening, queued
 from tests.interviews.factories import HALF_HOUR, new_interview, soon
 from tests.people import logged_in
+from tests.sequences.outreach import new_sequence
 from tests.today.factories import new_reply
 from tests.working import send_due
 
@@ -38,6 +39,8 @@ def test_today_shows_what_needs_a_person_and_only_to_its_workspace(web, owner, s
     new_reply(sent, received_at=timezone.now() - timedelta(days=8))
     new_interview(owner, mailbox=mailbox, candidate=new_candidate(owner, "Booked Sample"))
     Interview.objects.update(state="booked", start=soon(9), end=soon(9) + HALF_HOUR)
+    new_sequence(owner, mailbox)
+    unapproved = new_sequence(owner, mailbox, approve=False)
     mailbox.ask_to_reconnect("The password was refused.")
 
     today = web.get("/")
@@ -46,6 +49,7 @@ def test_today_shows_what_needs_a_person_and_only_to_its_workspace(web, owner, s
     assert titles(today, "to_review") == ["Waiting Sample"]
     assert titles(today, "replies") == ["B"]
     assert titles(today, "interviews") == ["Booked Sample"]
+    assert [line.url for line in today.context["sequences"].lines] == [unapproved.get_absolute_url()]
     assert today.context["ready"] == 1
     assert f"{mailbox} is disconnected" in today.text
     assert "Sample" not in logged_in(stranger).get("/").text

@@ -79,6 +79,9 @@ def _as_approved() -> Q:
 
 def in_group(rows: Rows, group: str) -> Rows:
     stages = GROUPS[group][1]
+    if group == "sent":
+        # Most rows. The planner takes any test of the stage for a rare match, and would read them all.
+        return rows.filter(job__state=State.DONE)
     # Implied by the stage, but only the state has an index.
     states = SKIPPABLE if "skipped" in stages else [stage for stage in stages if stage in STATES] or UNDECIDED
     return rows.filter(job__state__in=states, stage__in=stages)

@@ -19,6 +19,7 @@ from sendonce.tenants.permissions import Permission
 
 
 class MessageSerializer(serializers.ModelSerializer[Message]):
+    body = serializers.CharField(source="shown_body", allow_blank=True)
     state = serializers.ChoiceField(State.choices, source="job.state")
     code = serializers.CharField(source="job.code")
     reason = serializers.CharField(source="job.reason", help_text="Why it waits or has stopped.")

@@ -141,3 +141,18 @@ def test_lists_take_the_same_queries_however_long(api, web, owner):
 
     queries()
     assert queries() == queries()
+
+
+def test_a_step_that_was_skipped_and_reset_stays_unsent_until_someone_asks(api, owner, smtp):
+    sequence = new_sequence(owner, new_mailbox(owner, smtp))
+    url = f"messages/{new_enrolment(owner, sequence).deliveries.get().work_id}/"
+    skip = api.post(f"{url}skip/", {"reason": "Wait."}).json()["skip"]
+    assert api.post(f"{url}retry/", {"reason": "Go."}).json()["code"] == "skipped"
+    api.post(f"{url}reset/", {"reason": "Fine.", "skip": skip})
+    editing.edit_sequence(owner, sequence, spacing_seconds=1)
+    work()
+    assert smtp.received == []
+    api.post(f"{url}retry/", {"reason": "Go."})
+    work()
+    assert first_lines(smtp) == ["One"]
+    assert "/unsubscribe/" in smtp.received[0].body and "/unsubscribe/" not in api.get(url).text

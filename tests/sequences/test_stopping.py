@@ -11,6 +11,7 @@ from sendonce.openings import vacancies
 from sendonce.openings.models import Opening
 from sendonce.outreach.sequences import editing, enrolling, reports, stopping
 from sendonce.outreach.sequences.models import Message
+from sendonce.refusals import Refusal
 from tests.factories import new_candidate, new_mailbox, new_opening
 from tests.sequences.outreach import (
     answer,
@@ -162,3 +163,14 @@ def test_an_erasure_leaves_no_wording_and_sends_nothing_that_waited(owner, smtp)
     days_pass(2)
     assert first_lines(smtp) == ["One"]
     assert set(Message.objects.values_list("key", "recipient", "subject", "body")) == {("", "", "", "")}
+
+
+def test_a_reply_after_a_stop_by_hand_keeps_them_from_being_enrolled_again(owner, desk):
+    account, gmail = desk("gmail")
+    enrolment = new_enrolment(owner, new_sequence(owner, account))
+    work()
+    stopping.stop(owner, enrolment)
+    gmail.deliver(answer(gmail.received[0]))
+    days_pass(1)
+    with pytest.raises(Refusal, match="already answered"):
+        new_enrolment(owner, enrolment.sequence, enrolment.candidate)

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import admin
 
 from sendonce.ledger.console.read_only import ReadOnly
@@ -12,5 +10,5 @@ class EnrolmentAdmin(ReadOnly):
 
     list_display = fields = ("candidate", "sequence", "state", "created_at", "ended_at")
     list_filter = ("state",)
-    list_select_related: Any = ("candidate", "sequence")
+    list_select_related = ("candidate", "sequence")
     view_on_site = False

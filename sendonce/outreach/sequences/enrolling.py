@@ -134,12 +134,12 @@ def skip_step(by: Actor, enrolment: Enrolment, step: UUID, reason: str) -> Enrol
         jobs.skip(by, job, reason)
         Delivery.objects.filter(pk=row.pk).update(passed_over=True)
         progress.advance(enrolment.id)
-    return progress.load(enrolment.id)
+    return history.load(enrolment.id)
 
 
 def _upcoming(enrolment: Enrolment) -> tuple[Any, Job]:
     progress.advance(enrolment.id)
-    enrolment = progress.load(enrolment.id)
+    enrolment = history.load(enrolment.id)
     past = History.of(enrolment)
     if not enrolment.active:
         raise Refusal("enrolment_ended", f"This is over: {enrolment.get_state_display().lower()}.")

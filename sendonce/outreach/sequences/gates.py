@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 from sendonce.ledger import locks
 from sendonce.ledger.kinds import Gate
 from sendonce.ledger.models import Intent, Job, State
-from sendonce.outreach.sequences.history import History
+from sendonce.outreach.sequences.history import History, load
 from sendonce.outreach.sequences.messages import is_committed
 from sendonce.outreach.sequences.models import Delivery, Enrolment, Sequence, Step
 
@@ -30,10 +30,8 @@ class Turn:
 
 def for_step(job: Job) -> Turn:
     """The gates that every type of step shares."""
-    related = [f"enrolment__{name}" for name in ("candidate", "sequence__approved", "sequence__opening")]
-    rows = Delivery.objects.select_related(*related).annotate(now=Now()).filter(work_id=job.work_id)
-    delivery = rows.latest("id")
-    enrolment, now = delivery.enrolment, delivery.now
+    delivery = Delivery.objects.annotate(now=Now()).filter(work_id=job.work_id).latest("created_at")
+    enrolment, now = load(delivery.enrolment_id), delivery.now
     history = History.of(enrolment)
     gates = [_stop_gate(enrolment), _pause_gate(enrolment.sequence, job)]
     if is_committed(job):

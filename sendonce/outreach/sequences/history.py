@@ -3,16 +3,27 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Greatest
 from django.db.models.lookups import Exact
 
 from sendonce.ledger.models import Job, Run, State
-from sendonce.outreach.sequences.models import Delivery, Enrolment, Step
+from sendonce.outreach.sequences.models import Delivery, Enrolment, Sequence, Step
 
 # It has an intent and no answer.
 IN_DOUBT = (State.SENDING, State.NEEDS_VERIFICATION, State.HANDED_OVER)
+
+
+def load(enrolment_id: UUID) -> Enrolment:
+    """Afresh, and by key rather than by a join.
+
+    Just after a bulk enrolment the planner takes these tables for empty, and a join of them can take seconds.
+    """
+    enrolment = Enrolment.objects.get(pk=enrolment_id)
+    enrolment.sequence = Sequence.objects.select_related("approved").get(pk=enrolment.sequence_id)
+    return enrolment
 
 
 def deliveries(*more: str) -> QuerySet[Any]:
@@ -38,8 +49,9 @@ class History:
 
     @classmethod
     def of(cls, enrolment: Enrolment) -> "History":
+        enrolments = Enrolment.objects.filter(candidate=enrolment.candidate_id).values_list("id", "sequence")
         theirs = deliveries().filter(
-            enrolment__candidate=enrolment.candidate_id, enrolment__sequence=enrolment.sequence_id
+            enrolment__in=[one for one, sequence in enrolments if sequence == enrolment.sequence_id]
         )
         return cls(enrolment.sequence.live_steps, list(theirs))
 

@@ -69,10 +69,12 @@ def retry(by: Actor, message: Message, reason: str) -> None:
     """Queue it again: after a failure, after proof that it was not sent, or after a skip was lifted."""
     by.require(Permission.SEND)
     with locks.changing_job(message.job_id) as job:
-        if job.state == State.DRAFT and not job.skipped:
-            jobs.queue(job, by=by)
-        else:
+        if job.state != State.DRAFT:
             jobs.retry(by, job, reason)
+        elif (closed := first_closed(jobs.gates(job))) and not closed.retry_at:
+            raise closed.refusal()
+        else:
+            jobs.queue(job, by=by)
 
 
 def written_body(text: str, field: str = "body") -> str:

@@ -18,6 +18,9 @@ from sendonce.tenants.models import Actor, Pausable, TenantModel
 MESSAGE = "message"
 SEQUENCE_EMAIL = "sequence_email"
 
+# Shown in place of the real link, with which anyone who may only read could opt a candidate out.
+HIDDEN_LINK = "[their unsubscribe link]"
+
 # It has `id`, `type` and `delay_minutes`, and the fields of its type.
 Step = dict[str, Any]
 
@@ -168,3 +171,7 @@ class Message(Work):
 
     def get_absolute_url(self) -> str:
         return reverse("sequences:message", args=[self.pk])
+
+    @property
+    def shown_body(self) -> str:
+        return self.body.replace(self.unsubscribe_url, HIDDEN_LINK) if self.unsubscribe_url else self.body

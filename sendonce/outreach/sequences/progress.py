@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from sendonce.ledger import chores, events, jobs, locks, sql, states
 from sendonce.ledger.models import Job, State
 from sendonce.outreach.sequences import gates
-from sendonce.outreach.sequences.history import IN_DOUBT, History
+from sendonce.outreach.sequences.history import IN_DOUBT, History, load
 from sendonce.outreach.sequences.models import Delivery, Enrolment, Step
 from sendonce.outreach.sequences.steps import TYPES
 from sendonce.tenants.models import Actor
@@ -24,12 +24,6 @@ RETRY_AFTER = timedelta(seconds=30)
 # Marks a draft that the sequence itself took out of the queue, and so may put back.
 SET_ASIDE = "set_aside"
 PENDING = (*states.WAITING, State.CLAIMED)
-
-
-def load(enrolment_id: UUID) -> Enrolment:
-    return Enrolment.objects.select_related("candidate", "sequence__approved", "sequence__opening").get(
-        pk=enrolment_id
-    )
 
 
 def advance(enrolment_id: UUID) -> None:

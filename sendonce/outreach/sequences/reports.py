@@ -10,7 +10,7 @@ from sendonce.applications import merge_fields
 from sendonce.candidates.models import Candidate
 from sendonce.ledger.models import State
 from sendonce.outreach.sequences import emails, fields, history, steps
-from sendonce.outreach.sequences.models import Enrolment, Sequence, Step
+from sendonce.outreach.sequences.models import HIDDEN_LINK, Enrolment, Sequence, Step
 from sendonce.refusals import Invalid
 from sendonce.tenants.models import Tenant
 
@@ -50,7 +50,7 @@ def counts(sequence: Sequence) -> dict[str, Counts]:
 def enrolments() -> QuerySet[Enrolment]:
     """Each with `progress`, its deliveries in order."""
     progress = Prefetch("deliveries", history.deliveries("code", "reason", "due_at"), to_attr="progress")
-    return Enrolment.objects.select_related("candidate", "sequence__approved").prefetch_related(progress)
+    return Enrolment.objects.prefetch_related("candidate", "sequence__approved", progress)
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,7 @@ def preview(sequence: Sequence, subject: str, worded: list[Step], candidate: Can
             if candidate:
                 parts, problem = _filled(sequence, subject, step["body"], candidate)
             parts[0] = emails.as_subject(parts[0], follows=any(one.subject for one in shown))
-            # Not their real link, which would let whoever reads the preview unsubscribe them.
-            parts[1] = emails.signed_off(parts[1], "[their unsubscribe link]")
+            parts[1] = emails.signed_off(parts[1], HIDDEN_LINK)
         shown.append(Shown(step, step_type.label, parts[0], parts[1], problem))
     return shown
 

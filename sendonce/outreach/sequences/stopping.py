@@ -19,6 +19,8 @@ from sendonce.tenants.permissions import Permission
 State = Enrolment.State
 # They answered, so that sequence has nothing more to say to them.
 ANSWERED = (State.REPLIED, State.BOOKED)
+# It ended without a word from them, which may still come.
+UNANSWERED = (State.FINISHED, State.STOPPED, State.OPENING_CLOSED, State.MERGED)
 
 
 def stop_for(candidate: Candidate, reason: str, by: Actor | None = None, note: str = "") -> None:
@@ -34,17 +36,18 @@ def stop(by: Actor, enrolment: Enrolment, reason: str = "") -> Enrolment:
     """Twice is harmless. They can be enrolled again, and then go on from where they were."""
     by.require(Permission.WRITE, Permission.SEND, Permission.VERIFY)
     with changing_person(enrolment.candidate):
-        enrolment = progress.load(enrolment.id)
+        enrolment = history.load(enrolment.id)
         if enrolment.active:
             progress.end(enrolment, State.STOPPED, by, reason)
-    return progress.load(enrolment.id)
+    return history.load(enrolment.id)
 
 
 def log_reply(by: Actor, enrolment: Enrolment, reason: str = "") -> Enrolment:
     """They answered where Sendonce cannot see it: by phone, or to a mailbox that it does not read."""
     by.require(Permission.WRITE, Permission.SEND)
     with changing_person(enrolment.candidate) as candidate:
-        enrolment = progress.load(enrolment.id)
+        candidate.in_use()
+        enrolment = history.load(enrolment.id)
         if enrolment.state != State.REPLIED:
             went = history.deliveries().filter(
                 enrolment=enrolment, state__in=[JobState.DONE, *history.IN_DOUBT]
@@ -53,7 +56,7 @@ def log_reply(by: Actor, enrolment: Enrolment, reason: str = "") -> Enrolment:
                 Delivery.objects.filter(pk=last.pk).update(replied=True)
             progress.end(enrolment, State.REPLIED, by, reason)
             stop_for(candidate, State.REPLIED, by)
-    return progress.load(enrolment.id)
+    return history.load(enrolment.id)
 
 
 def heard(job: Job, mail: InboundMail) -> None:
@@ -63,8 +66,8 @@ def heard(job: Job, mail: InboundMail) -> None:
     state = State.REPLIED if mail.nature == Nature.REPLY else State.BOUNCED
     delivery = Delivery.objects.filter(work_id=job.work_id)
     delivery.update(**{state.value: True})
-    for finished in Enrolment.objects.filter(deliveries__in=delivery, state=State.FINISHED):
-        progress.end(finished, state)
+    for ended in Enrolment.objects.filter(deliveries__in=delivery, state__in=UNANSWERED):
+        progress.end(ended, state)
     stop_for(Candidate.objects.get(pk=job.subject), state)
 
 

@@ -33,7 +33,8 @@ def _in_state(rows: QuerySet[Enrolment], state: str) -> QuerySet[Enrolment]:
     stuck = history.deliveries().filter(
         state__in=[*reports.STUCK, State.NEEDS_VERIFICATION], passed_over=False
     )
-    return rows.filter(state=Enrolment.State.ACTIVE, pk__in=stuck.values("enrolment"))
+    # Read first: as a join it can be read again for every row, while the statistics predate a bulk enrolment.
+    return rows.filter(state=Enrolment.State.ACTIVE, pk__in=list(stuck.values_list("enrolment", flat=True)))
 
 
 ENROLMENTS = Listing(

@@ -18,7 +18,9 @@ from sendonce.tenants.permissions import Permission
 
 
 class InterviewerSerializer(serializers.ModelSerializer[Interviewer]):
-    calendar = Reference(queryset=Account.objects.all(), help_text="A `caldav` or `google_calendar` account.")
+    calendar = Reference[Account](
+        queryset=Account.objects.all(), help_text="A `caldav` or `google_calendar` account."
+    )
     hours = serializers.DictField(
         child=serializers.ListField(child=serializers.CharField()),
         required=False,
@@ -47,9 +49,9 @@ class Interviewers(Readable[Interviewer]):
 
 
 class PlanSerializer(serializers.ModelSerializer[Plan]):
-    opening = Reference(queryset=Opening.objects.all())
-    interviewer = Reference(queryset=Interviewer.objects.all())
-    account = Reference(
+    opening = Reference[Opening](queryset=Opening.objects.all())
+    interviewer = Reference[Interviewer](queryset=Interviewer.objects.all())
+    account = Reference[Account](
         queryset=Account.objects.all(), source="mailbox", help_text="The mailbox to send from."
     )
 
@@ -79,10 +81,10 @@ class InterviewJobSerializer(serializers.Serializer[Any]):
 
 
 class InterviewSerializer(serializers.ModelSerializer[Interview]):
-    candidate = Reference(queryset=Candidate.objects.all())
-    opening = Reference(queryset=Opening.objects.all())
-    interviewer = Reference(queryset=Interviewer.objects.all())
-    account = Reference(
+    candidate = Reference[Candidate](queryset=Candidate.objects.all())
+    opening = Reference[Opening](queryset=Opening.objects.all())
+    interviewer = Reference[Interviewer](queryset=Interviewer.objects.all())
+    account = Reference[Account](
         queryset=Account.objects.all(), source="mailbox", help_text="The mailbox to send from."
     )
     link = serializers.SerializerMethodField(help_text="The candidate's page. Null without the scope `send`.")

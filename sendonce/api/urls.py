@@ -14,6 +14,7 @@ from sendonce.api import (
     jobs,
     messages,
     openings,
+    paid,
     problems,
     sequences,
 )
@@ -36,6 +37,10 @@ router.register("interviewers", interviews.Interviewers, "interviewer")
 router.register("interviews", interviews.Interviews, "interview")
 router.register("jobs", jobs.Jobs, "job")
 router.register("openings", openings.Openings, "opening")
+router.register("paid-services", paid.Services, "paid-service")
+router.register("paid-steps", paid.PaidSteps, "paid-step")
+router.register("budgets", paid.Budgets, "budget")
+router.register("spend", paid.SpendLines, "spend")
 
 app_name = "api"
 urlpatterns = [*router.urls, re_path("", problems.no_such_route, name="no_such_route")]

@@ -12,7 +12,7 @@ from typing import Any
 import dj_database_url
 
 SHORTEST_PRODUCTION_KEY = 50
-DEMO_HOSTS = ("mail.demo.invalid", "calendar.demo.invalid")
+DEMO_HOSTS = ("mail.demo.invalid", "calendar.demo.invalid", "checks.demo.invalid")
 
 
 class SetupError(Exception):

@@ -20,6 +20,7 @@ urlpatterns = [
     path("", include("sendonce.outreach.interviews.urls")),
     path("", include("sendonce.webforms.urls")),
     path("", include("sendonce.outreach.sequences.urls")),
+    path("paid/", include("sendonce.outreach.paid.urls")),
     path("", include("sendonce.teams.urls")),
     path("", include("sendonce.providers.urls")),
 ]

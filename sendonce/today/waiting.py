@@ -14,6 +14,7 @@ from sendonce.applications.views import stages
 from sendonce.ledger.kinds import kind_of
 from sendonce.ledger.models import Job, State
 from sendonce.outreach.interviews.models import Interview
+from sendonce.outreach.paid.models import PAID_STEP
 from sendonce.outreach.sequences.models import SEQUENCE_EMAIL, Sequence
 from sendonce.pages.lists import Rows, count_up_to
 from sendonce.tenants.models import Actor
@@ -89,6 +90,7 @@ def stopped(by: Actor) -> Pile:
     worth_saying = Q(kind=KIND) | Q(changed_at__gte=timezone.now() - RECENT)
     blocked = Q(state=State.BLOCKED, kind=KIND) & ~Q(code__in=["deferred", "declined", "stale_approval"])
     blocked |= Q(state=State.BLOCKED, kind=SEQUENCE_EMAIL, code__in=["missing_merge_field", "no_email"])
+    blocked |= Q(state=State.BLOCKED, kind=PAID_STEP)
     handed_over = Q(state=State.HANDED_OVER, requested_by__user=by.user_id)
     jobs = _jobs().filter(ended & worth_saying | blocked | handed_over, skip=None).order_by("-id")
     return _pile(jobs, _job_line, reverse("applications:list", query={"stage": "stuck"}))

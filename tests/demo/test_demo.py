@@ -49,7 +49,7 @@ def test_a_newcomer_logs_in_and_settles_a_send_that_really_lost_its_acknowledgem
 
 
 @pytest.mark.parametrize(
-    ("arguments", "extra"), [(["up", "--demo"], {}), (["check"], {"SENDONCE_DEMO_PORTS": "2525,5232"})]
+    ("arguments", "extra"), [(["up", "--demo"], {}), (["check"], {"SENDONCE_DEMO_PORTS": "2525,5232,8080"})]
 )
 def test_production_refuses_the_demo(installation, arguments, extra):
     production = {

@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from sendonce.candidates.erasure import erase_details
+from sendonce.ledger import locks
 from sendonce.outreach.paid import budgets, orders, services
 from sendonce.outreach.paid.models import Budget, Spend
 from sendonce.providers import accounts
@@ -31,3 +33,9 @@ def new_order(by, service=None, candidate=None):
 
 def lines():
     return [(line.amount, line.status) for line in Spend.objects.order_by("id")]
+
+
+def erase(owner, order):
+    with locks.changing(order.candidate_id):
+        orders.erase(order.candidate)
+        erase_details(order.candidate)

@@ -1,16 +1,14 @@
 import pytest
 
-from sendonce.candidates.erasure import erase_details
 from sendonce.candidates.merging import merge_candidates
 from sendonce.candidates.people import add_candidate, edit_candidate, opt_out
-from sendonce.ledger import locks
 from sendonce.ledger.models import Intent
 from sendonce.outreach.paid import orders, services
 from sendonce.outreach.paid.models import Order, Spend
 from sendonce.outreach.paid.orders import fresh
 from sendonce.refusals import Forbidden
 from tests.factories import new_candidate, new_mailbox
-from tests.paid.buying import lines, new_order, new_service
+from tests.paid.buying import erase, lines, new_order, new_service
 from tests.people import new_member
 from tests.waiting import at_once
 from tests.working import at, refused, send_due, skip_waits, work
@@ -104,12 +102,6 @@ def test_a_replay_is_the_same_order_whatever_changed_since(owner, service, shop)
     first, replay = shop.requests
     assert replay.body == first.body
     assert (len(shop.charges), lines(), fresh(order).cost.minor) == (1, [(2500, "settled")], 2500)
-
-
-def erase(owner, order):
-    with locks.changing(order.candidate_id):
-        orders.erase(order.candidate)
-        erase_details(order.candidate)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.core.exceptions import MultipleObjectsReturned, ObjectDoesNotExist
 from django.db import transaction
 
-from sendonce.demo.seeds import applications, basics, interviews, sequences
+from sendonce.demo.seeds import applications, basics, interviews, paid, sequences
 from sendonce.ledger import events
 from sendonce.ledger.models import Event, Lane
 from sendonce.ledger.send import send_next
@@ -24,6 +24,8 @@ STEPS: list[Callable[[Actor], None]] = [
     interviews.invited_and_booked,
     sequences.running,
     sequences.answered,
+    paid.bought,
+    paid.over_budget,
 ]
 
 events.PHRASES["demo.seeded"] = "Sample data added"

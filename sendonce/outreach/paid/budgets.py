@@ -1,17 +1,17 @@
 """Monthly budgets, and reserving against them (O5)."""
 
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q, Sum
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, Sum, Value
+from django.db.models.functions import Coalesce
 
 from sendonce.ledger import chores, events, locks, sql
 from sendonce.ledger.kinds import Gate
-from sendonce.ledger.models import Job, State
+from sendonce.ledger.models import Job
 from sendonce.outreach.paid import money
-from sendonce.outreach.paid.models import Budget, Order, Spend
+from sendonce.outreach.paid.models import JOB_STATES, Budget, Order, Service, Spend
 from sendonce.outreach.paid.money import Money
 from sendonce.tenants.models import Actor, Tenant
 from sendonce.tenants.permissions import Permission
@@ -19,24 +19,6 @@ from sendonce.tenants.permissions import Permission
 GATE = "budget"
 # The workspace's time zone may change, and with it the moment at which the month turns.
 LONGEST_SLEEP = timedelta(hours=6)
-
-
-@dataclass(frozen=True)
-class Balance:
-    """A budget in one month."""
-
-    budget: Budget
-    month: date
-    settled: Money
-    reserved: Money
-
-    @property
-    def used(self) -> int:
-        return self.settled.minor + self.reserved.minor
-
-    @property
-    def left(self) -> Money:
-        return Money(max(self.budget.amount - self.used, 0), self.budget.currency)
 
 
 def set_budget(by: Actor, currency: str, amount: int) -> Budget:
@@ -59,31 +41,39 @@ def this_month() -> date:
     return month_of(sql.now(), Tenant.current())
 
 
-def balance(budget: Budget, month: date) -> Balance:
-    sums = Spend.objects.filter(currency=budget.currency, month=month).aggregate(
-        used=Sum("amount", filter=~Q(job__state=State.NOT_SENT), default=0),
-        settled=Sum("amount", filter=Q(job__state=State.DONE), default=0),
+def in_month(month: date) -> QuerySet[Budget]:
+    """Each budget, with what is `settled` and `reserved` of it in minor units."""
+
+    def total(status: Spend.Status) -> Coalesce:
+        lines = Spend.objects.filter(
+            currency=OuterRef("currency"), month=month, job__state__in=JOB_STATES[status]
+        )
+        summed = lines.values("currency").annotate(total=Sum("amount")).values("total")
+        return Coalesce(Subquery(summed), 0, output_field=BigIntegerField())
+
+    return Budget.objects.annotate(
+        month=Value(month),
+        settled=total(Spend.Status.SETTLED),
+        reserved=total(Spend.Status.RESERVED),
     )
-    settled, reserved = sums["settled"], sums["used"] - sums["settled"]
-    return Balance(budget, month, Money(settled, budget.currency), Money(reserved, budget.currency))
 
 
-def balances() -> list[Balance]:
-    month = this_month()
-    return [balance(budget, month) for budget in Budget.objects.order_by("currency")]
+def missing() -> list[str]:
+    """The currencies in which something is on offer, and nothing can be bought."""
+    priced = Service.objects.filter(retired=False).exclude(currency__in=Budget.objects.values("currency"))
+    return list(priced.order_by("currency").values_list("currency", flat=True).distinct())
 
 
 def gate(cost: Money, month: date) -> Gate:
-    budget = Budget.objects.filter(currency=cost.currency).first()
+    budget = in_month(month).filter(currency=cost.currency).first()
     if budget is None:
         return Gate(
             GATE, f"There is no budget in {cost.currency}. It goes once an owner sets one.", "no_budget"
         )
-    left = balance(budget, month).left
-    if left.minor < cost.minor:
-        reason = f"It costs {cost}, and this month's budget has {left} left. It goes when there is room."
-        return Gate(GATE, reason, "over_budget")
-    return Gate(GATE, f"It costs {cost}, and this month's budget has {left} left.")
+    standing = f"It costs {cost}, and this month's budget has {Money(budget.left, cost.currency)} left."
+    if budget.left < cost.minor:
+        return Gate(GATE, f"{standing} It goes when there is room.", "over_budget")
+    return Gate(GATE, standing)
 
 
 def reserve(job: Job, order: Order, cost: Money, month: date) -> None:

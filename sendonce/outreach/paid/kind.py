@@ -11,7 +11,7 @@ from sendonce.ledger.calls import Call, Finding
 from sendonce.ledger.kinds import Checked, Description, Gate, HandOver, Kind
 from sendonce.ledger.models import Intent, Job, State
 from sendonce.outreach.paid import budgets
-from sendonce.outreach.paid.models import PAID_STEP, Order, Service, Spend
+from sendonce.outreach.paid.models import PAID_STEP, Order, Service, Spend, provider_key
 from sendonce.outreach.sequences import gates as sequence_gates
 from sendonce.outreach.sequences import progress
 from sendonce.outreach.sequences.messages import is_committed, person_gate
@@ -44,6 +44,7 @@ class PaidStepKind(Kind):
             "amount": order.amount,
             "currency": service.currency,
             "content": order.tenant.keyed_hash(repr(_charge(order, job))),
+            "account": order.tenant.keyed_hash(f"{service.account.settings} {service.account.sealed}"),
         }
         return Checked(gates, inputs, (order, month))
 
@@ -76,10 +77,6 @@ class PaidStepKind(Kind):
         return Description(
             str(order), where_to_look(order.service.account), details, order.get_absolute_url()
         )
-
-
-def provider_key(job: Job) -> str:
-    return f"sendonce-{job.id}"
 
 
 def service_gate(service: Service) -> Gate:

@@ -12,6 +12,11 @@ from sendonce.tenants.models import Actor, TenantModel
 PAID_STEP = "paid_step"
 
 
+def provider_key(job: Job) -> str:
+    """The same for every replay, and another for a successor."""
+    return f"sendonce-{job.id}"
+
+
 class Service(TenantModel):
     """Something that can be bought for a candidate. Its account and currency never change."""
 
@@ -38,11 +43,27 @@ class Budget(TenantModel):
     currency = models.CharField(max_length=3)
     amount = models.PositiveBigIntegerField()
 
+    # Filled in by `budgets.in_month`.
+    settled: int
+    reserved: int
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "currency"], name="one_budget_per_currency")]
 
     def __str__(self) -> str:
-        return f"{Money(self.amount, self.currency)} a month"
+        return f"{self.limit} a month"
+
+    @property
+    def limit(self) -> Money:
+        return Money(self.amount, self.currency)
+
+    @property
+    def used(self) -> int:
+        return self.settled + self.reserved
+
+    @property
+    def left(self) -> int:
+        return max(self.amount - self.used, 0)
 
 
 class Order(Work):
@@ -95,6 +116,7 @@ class Spend(TenantModel):
 
     class Meta:
         indexes = [models.Index(fields=["tenant", "currency", "month"], name="spend_by_month")]
+        verbose_name, verbose_name_plural = "line of spend", "spend"
 
     def __str__(self) -> str:
         return str(self.cost)
@@ -106,6 +128,10 @@ class Spend(TenantModel):
     @property
     def status(self) -> Status:
         return next(status for status, states_of in JOB_STATES.items() if self.job.state in states_of)
+
+    @property
+    def provider_key(self) -> str:
+        return provider_key(self.job)
 
     @property
     def proof(self) -> Outcome | None:

@@ -48,6 +48,14 @@ def send(by: Actor, order: Order) -> Order:
     return fresh(order)
 
 
+def retry(by: Actor, order: Order, reason: str) -> Order:
+    """After a failure, or proof that nothing was charged. Like `send`, it makes the order this person's."""
+    with changing_person(order.candidate):
+        jobs.retry(by, fresh(order).job, reason)
+        Order.objects.filter(pk=order.pk, ordered_by=None).update(ordered_by=by)
+    return fresh(order)
+
+
 def order_again(by: Actor, order: Order, reason: str) -> Order:
     """Buy it once more. The new order follows the one that is named, so asking twice cannot buy two."""
     by.require(Permission.SEND)

@@ -39,7 +39,8 @@ class Endpoint:
                 content_hash=hashlib.sha256(content).hexdigest(),
                 reference=charge.key,
                 window=self.window or None,
-                destination=hashlib.sha256(f"{self.url} {self.token}".encode()).hexdigest(),
+                # A window that was declared wrongly and then corrected must not be relied on for a replay.
+                destination=hashlib.sha256(f"{self.url} {self.token} {self.window}".encode()).hexdigest(),
             )
 
     def look_up(self, charge: Charge) -> Finding:

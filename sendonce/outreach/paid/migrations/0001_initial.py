@@ -221,6 +221,9 @@ class Migration(migrations.Migration):
                 condition=models.Q(("price__gt", 0)), name="service_has_a_price"
             ),
         ),
+        migrations.AlterModelOptions(
+            name="spend", options={"verbose_name": "line of spend", "verbose_name_plural": "spend"}
+        ),
         migrations.AddIndex(
             model_name="spend",
             index=models.Index(fields=["tenant", "currency", "month"], name="spend_by_month"),

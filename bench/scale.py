@@ -18,7 +18,15 @@ from bench.sink import Sink
 from sendonce.drill import scratch
 
 REPEATS = 21
-PAGES = ("/", "/applications/review/", "/applications/", "/candidates/", "/openings/", "/admin/", "/admin/ledger/job/")
+PAGES = (
+    "/",
+    "/applications/review/",
+    "/applications/",
+    "/candidates/",
+    "/openings/",
+    "/admin/",
+    "/admin/ledger/job/",
+)
 LISTS = ("applications/", "candidates/", "jobs/", "jobs/?state=needs_verification")
 TABLES = (
     *("candidates_candidate", "candidates_document", "applications_application", "applications_attachment"),
@@ -32,23 +40,29 @@ class History:
 
     def __init__(self, database: Any) -> None:
         self.database, self.copies = database, 0
-        self.originals = {table: database.execute(f"SELECT max(id::text) FROM {table}").fetchone()[0] for table in TABLES}
+        self.originals = {
+            table: database.execute(f"SELECT max(id::text) FROM {table}").fetchone()[0] for table in TABLES
+        }
 
     def grow(self, to: int) -> None:
         for table, original in self.originals.items():
             columns = self.database.execute(f"SELECT * FROM {table} WHERE id = %s", [original])
-            values = dict(zip((column.name for column in columns.description), columns.fetchone(), strict=True))
+            values = dict(
+                zip((column.name for column in columns.description), columns.fetchone(), strict=True)
+            )
             varied = ", ".join(self._varied(f't."{name}"', name, value) for name, value in values.items())
             series = f"generate_series({to}, {self.copies + 1}, -1) n"
-            self.database.execute(f"INSERT INTO {table} SELECT {varied} FROM {table} t, {series} WHERE t.id = '{original}'")
+            self.database.execute(
+                f"INSERT INTO {table} SELECT {varied} FROM {table} t, {series} WHERE t.id = '{original}'"
+            )
             self.database.commit()
         self.copies = to
 
     def _varied(self, column: str, name: str, value: object) -> str:
         if str(value) in self.originals.values():
             # The id begins with its time in milliseconds.
-            milliseconds = int(str(value).replace("-", "")[:12], 16)
-            return f"(lpad(to_hex({milliseconds} - n * 60000::bigint), 12, '0') || '{str(value).replace('-', '')[12:]}')::uuid"
+            digits = str(value).replace("-", "")
+            return f"(lpad(to_hex({int(digits[:12], 16)} - n * 60000::bigint), 12, '0') || '{digits[12:]}')::uuid"
         if name in ("key", "sort_name", "search", "reference"):
             return f"{column} || ' ' || n"
         return f"{column} - n * interval '1 minute'" if name.endswith("_at") else column

@@ -6,6 +6,8 @@ TESTS = Path(__file__).parent
 
 def test_every_rule_has_a_marked_test_and_every_mark_a_rule():
     rules = re.findall(r"^\| ([A-Z]\d+) \|", (TESTS.parent / "docs/guarantees.md").read_text(), re.MULTILINE)
-    marks = " ".join(re.findall(r"guarantee\(([^)]*)\)", "".join(path.read_text() for path in TESTS.rglob("*.py"))))
+    marks = " ".join(
+        re.findall(r"guarantee\(([^)]*)\)", "".join(path.read_text() for path in TESTS.rglob("*.py")))
+    )
     assert len(rules) == 62
     assert set(re.findall(r'"([A-Z]\d+)"', marks)) == set(rules)

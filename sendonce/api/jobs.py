@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from sendonce.api.base import Readable, action
 from sendonce.ledger import verification
-from sendonce.ledger.kinds import Gate
+from sendonce.ledger.kinds import Gate, incidental
 from sendonce.ledger.models import Intent, Job, Outcome, Run
 from sendonce.tenants.permissions import Permission
 
@@ -91,6 +91,10 @@ class Jobs(Readable[Job]):
     serializer_class = JobSerializer
     filterset_class = JobFilter
     needs = {"verify": (Permission.VERIFY, Permission.SEND)}
+
+    def get_queryset(self) -> QuerySet[Job]:
+        asked_for = self.action != "list" or "kind" in self.request.query_params
+        return super().get_queryset() if asked_for else super().get_queryset().exclude(kind__in=incidental())
 
     @action(VerdictSerializer)
     def verify(self, request: Request, pk: UUID) -> Response:

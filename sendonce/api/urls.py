@@ -15,6 +15,7 @@ from sendonce.api import (
     messages,
     openings,
     paid,
+    privacy,
     problems,
     sequences,
 )
@@ -23,6 +24,8 @@ router = SimpleRouter(use_regex_path=False)
 router.register("accounts", accounts.Accounts, "account")
 router.register("applications", applications.Applications, "application")
 router.register("candidates", candidates.Candidates, "candidate")
+router.register("candidates", privacy.CandidatePrivacy, "candidate-privacy")
+router.register("export", privacy.Export, "export")
 router.register("documents", candidates.Documents, "document")
 router.register("applications", hand_overs.HandOvers, "application-form")
 router.register("boards", boards.Boards, "board")

@@ -22,6 +22,7 @@ urlpatterns = [
     path("", include("sendonce.outreach.sequences.urls")),
     path("paid/", include("sendonce.outreach.paid.urls")),
     path("", include("sendonce.teams.urls")),
+    path("", include("sendonce.privacy.urls")),
     path("", include("sendonce.providers.urls")),
 ]
 if settings.SENDONCE_DEMO_HOSTS:

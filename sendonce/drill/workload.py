@@ -13,6 +13,7 @@ from sendonce.drill.receivers import Receivers
 from sendonce.openings.vacancies import add_opening
 from sendonce.outreach.interviews import booking, invitations
 from sendonce.outreach.interviews.interviewers import add_interviewer
+from sendonce.outreach.paid import budgets, orders, services
 from sendonce.outreach.sequences.messages import send_message
 from sendonce.providers import accounts
 from sendonce.providers.calendars.events import Period
@@ -25,7 +26,7 @@ EFFECTS = {
     "message": "email",
     "confirmation": "email",
     "booking": "event",
-    "order": "charge",
+    "paid_step": "charge",
 }
 
 
@@ -43,6 +44,11 @@ class Workload:
         self.calendar = self._connect(
             "caldav", "", {"url": f"{self.receivers.url}/calendar/"}, max_concurrent=2
         )
+        shop = self._connect(
+            "endpoint", "", {"url": f"{self.receivers.url}/orders", "window_minutes": 1440}, 4
+        )
+        self.service = services.add_service(self.by, "Background check", shop, 2500, "EUR")
+        budgets.set_budget(self.by, "EUR", 2500 * 100_000)
         self.opening = add_opening(self.by, "Employer", "Engineer", apply_email="hiring@employer.example")
         self._free: list[Period] = []
 
@@ -84,7 +90,8 @@ class Workload:
         return self.write(candidate, self.smtp)
 
     def pay(self, candidate: Candidate) -> int:
-        return self.write(candidate)
+        orders.place(self.by, self.service, candidate)
+        return 1
 
     def book(self, candidate: Candidate) -> int:
         """The calendar event, and its confirmation."""

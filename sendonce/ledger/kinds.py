@@ -76,6 +76,8 @@ class Kind(ABC):
     model: ClassVar[type[Work]]
     # Whether the ledger may act by itself after an intent: replay, accept a look-up, start a successor (R1).
     unattended: ClassVar[bool] = True
+    # Sendonce's own mail to its users. It is sent at most once like the rest, but nobody is asked about it.
+    incidental: ClassVar[bool] = False
 
     @abstractmethod
     def check(self, job: Job) -> Checked:
@@ -126,3 +128,7 @@ def register(kind: Kind) -> None:
 
 def kind_of(job: Job) -> Kind:
     return KINDS[job.kind]
+
+
+def incidental() -> list[str]:
+    return [name for name, kind in KINDS.items() if kind.incidental]

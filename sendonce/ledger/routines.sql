@@ -172,12 +172,13 @@ LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
     )
 $$;
 
-CREATE OR REPLACE FUNCTION ledger_open_work()
+CREATE OR REPLACE FUNCTION ledger_open_work(left_out text[])
 RETURNS TABLE (tenant uuid, state text, jobs bigint, oldest timestamptz)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT t.id, open.state::text, open.jobs, open.oldest FROM tenants_tenant t, LATERAL (
         SELECT j.state, count(*) AS jobs, min(j.changed_at) AS oldest FROM ledger_job j
         WHERE j.tenant_id = t.id AND j.state IN ('queued', 'blocked', 'needs_verification', 'failed')
+            AND j.kind <> ALL (left_out)
         GROUP BY j.state
     ) open
     UNION ALL

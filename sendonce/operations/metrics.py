@@ -13,6 +13,7 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
 from sendonce.ledger import sql
+from sendonce.ledger.kinds import incidental
 from sendonce.ledger.models import Installation, State
 from sendonce.operations import health
 
@@ -42,7 +43,9 @@ class Ledger(Collector):
 
 
 def _open_work(now: datetime) -> Iterator[Gauge]:
-    rows = sql.rows("SELECT state, sum(jobs)::bigint, min(oldest) FROM ledger_open_work() GROUP BY state")
+    rows = sql.rows(
+        "SELECT state, sum(jobs)::bigint, min(oldest) FROM ledger_open_work(%s) GROUP BY state", incidental()
+    )
     counts = Counter({state: count for state, count, _ in rows})
     oldest = next((since for state, _, since in rows if state == State.NEEDS_VERIFICATION), None)
     jobs = Gauge("sendonce_jobs", "Jobs that are waiting, by state.", labels=["state"])

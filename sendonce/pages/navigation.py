@@ -41,6 +41,7 @@ SETTINGS = [
     Entry("API keys", "teams:keys", permission="manage"),
     Entry("Webhooks", "webhooks:list", permission="manage"),
     Entry("Extension", "webforms:extension", permission="write"),
+    Entry("Privacy", "privacy:index", permission="manage"),
     Entry("My account", "teams:profile"),
 ]
 

@@ -16,7 +16,9 @@ def drill(directory, real_data, *options):
     """As a user would run it, with a real installation's settings in the environment."""
     real = {"SENDONCE_DATA_DIR": str(real_data), "DATABASE_URL": "postgresql://127.0.0.1:9/real"}
     command = [sys.executable, "-m", "sendonce", "drill", "--json", "--seed", "1", *options]
-    finished = subprocess.run(command, cwd=directory, env=os.environ | real, capture_output=True, text=True, check=False)
+    finished = subprocess.run(
+        command, cwd=directory, env=os.environ | real, capture_output=True, text=True, check=False
+    )
     assert finished.stdout, finished.stderr
     assert not real_data.exists()
     return finished.returncode, json.loads(finished.stdout)
@@ -27,7 +29,7 @@ def drill(directory, real_data, *options):
 def test_a_short_drill_with_every_sort_of_fault_finds_no_duplicate_and_no_loss(tmp_path):
     status, report = drill(PACKAGE.parent, tmp_path / "real", "--jobs", "250", "--faults", "9")
     assert (status, report["duplicates"], report["silent_losses"], report["audit"]) == (0, 0, 0, []), report
-    assert report["kinds"].keys() >= {"application", "message", "booking", "order"}
+    assert report["kinds"].keys() >= {"application", "message", "booking", "paid_step"}
     assert len(report["faults"]) == 9
     assert report["settled_by_replay"] + report["settled_by_look_up"] > 0
 

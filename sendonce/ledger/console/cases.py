@@ -13,7 +13,7 @@ from django.utils.timesince import timesince
 
 from sendonce.ledger import attempts, custody, events, lookups, verification
 from sendonce.ledger.console.read_only import ReadOnly
-from sendonce.ledger.kinds import kind_of
+from sendonce.ledger.kinds import incidental, kind_of
 from sendonce.ledger.models import Doubt, Incident, Intent, Job, Outcome, Process, State
 from sendonce.pages.access import only_once
 from sendonce.refusals import Forbidden, Refusal
@@ -85,7 +85,12 @@ class DoubtAdmin(JobPage):
         findings = Outcome.objects.filter(job=OuterRef("pk"), source=Outcome.Source.LOOK_UP).order_by(
             "-created_at"
         )
-        doubts = super().get_queryset(request).filter(state=State.NEEDS_VERIFICATION)
+        doubts = (
+            super()
+            .get_queryset(request)
+            .filter(state=State.NEEDS_VERIFICATION)
+            .exclude(kind__in=incidental())
+        )
         return doubts.annotate(finding=Subquery(findings.values("code")[:1]))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from sendonce.ledger import events, sql, stops
 from sendonce.ledger.console.site import is_ops
+from sendonce.ledger.kinds import incidental
 from sendonce.ledger.models import Incident, Installation, Job, State
 from sendonce.tenants import scope
 from sendonce.tenants.middleware import ENTERED, Request
@@ -33,8 +34,9 @@ class EnterForm(forms.Form):
 def context(request: HttpRequest) -> dict[str, Any]:
     shown: dict[str, Any] = {"installation": Installation.get(), "is_ops": is_ops(request)}
     if shown["is_ops"]:
-        open_work = Job.objects.filter(state__in=OPEN_STATES).values_list("state").annotate(Count("id"))
-        shown["counts"] = {**dict(open_work), "incident": Incident.objects.filter(closed_at=None).count()}
+        open_work = Job.objects.filter(state__in=OPEN_STATES).exclude(kind__in=incidental())
+        by_state = open_work.values_list("state").annotate(Count("id"))
+        shown["counts"] = {**dict(by_state), "incident": Incident.objects.filter(closed_at=None).count()}
     if request.user.is_superuser:
         shown["tenants"] = _across_tenants(request.GET.get("q", "").replace("\0", ""))
     return shown
@@ -43,7 +45,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
 def _across_tenants(name: str) -> list[dict[str, Any]]:
     """Counts only, with those that have waited longest for a verdict first."""
     counts: dict[UUID, dict[str, Any]] = defaultdict(dict)
-    for tenant_id, state, jobs, oldest in sql.rows("SELECT * FROM ledger_open_work()"):
+    for tenant_id, state, jobs, oldest in sql.rows("SELECT * FROM ledger_open_work(%s)", incidental()):
         counts[tenant_id][state] = jobs
         if state == State.NEEDS_VERIFICATION:
             counts[tenant_id]["oldest"] = oldest

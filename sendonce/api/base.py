@@ -1,11 +1,15 @@
 """What every resource of the API shares. Views parse and present; the functions that pages call do the work."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
+from contextlib import nullcontext
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.db import transaction
 from django.db.models import Model
+from django.http import HttpResponse
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import extend_schema
 from rest_framework import (
@@ -21,6 +25,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
+from sendonce.api import idempotency, rates
 from sendonce.api.parsers import JSONParser
 from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission
@@ -91,7 +96,11 @@ class Resource(GenericViewSet[M]):
     """Reading needs the scope `read`, and anything else `write`, unless `needs` names others for the action."""
 
     needs: ClassVar[Mapping[str, tuple[Permission, ...]]] = {}
+    # A POST runs in one transaction, except for these actions, which wait on the network. A crash can part
+    # their work from its stored reply, so each must be harmless to repeat.
+    networked: ClassVar[Set[str]] = frozenset()
 
+    metadata_class = None
     authentication_classes = (KeyAuthentication,)
     permission_classes = ()
     parser_classes: Any = (JSONParser,)
@@ -104,9 +113,29 @@ class Resource(GenericViewSet[M]):
         assert isinstance(self.request.auth, Actor)
         return self.request.auth
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method == "POST" and self.action:
+            self.post = partial(self._post_once, getattr(self, self.action))
+
+    def _post_once(self, handler: Callable[..., Any], request: Request, **kwargs: Any) -> HttpResponse:
+        networked = self.action in self.networked
+
+        def respond() -> HttpResponse:
+            try:
+                with nullcontext() if networked else transaction.atomic():
+                    response = handler(request, **kwargs)
+            except Exception as error:
+                response = self.handle_exception(error)
+            response = self.finalize_response(request, response)
+            return response.render() if isinstance(response, Response) else response
+
+        return idempotency.once(self.actor, request, respond, networked=networked)
+
     def check_permissions(self, request: Request) -> None:
+        rates.count(self.actor)
         usual = Permission.READ if request.method in permissions.SAFE_METHODS else Permission.WRITE
-        if self.action:  # Otherwise the answer is 405.
+        if self.action and self.action != "metadata":  # Otherwise the answer is 405.
             self.actor.require(*self.needs.get(self.action, (usual,)))
 
     def given(

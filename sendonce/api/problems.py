@@ -1,16 +1,21 @@
 """Every error as RFC 9457 problem details, with a stable `code`."""
 
+import sys
 from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist, SuspiciousOperation
-from django.http import Http404, HttpRequest, JsonResponse
+from django.db import OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions, serializers
 
+from sendonce.api.idempotency import InFlight
 from sendonce.refusals import Invalid, Refusal
 
+ROOT = "/api/v1/"
 CONTENT_TYPE = "application/problem+json"
 
 
@@ -20,18 +25,27 @@ class Problem(serializers.Serializer[Any]):
     status = serializers.IntegerField()
     code = serializers.CharField(help_text="Stable. Branch on this, and show `detail` to people.")
     detail = serializers.CharField()
+    errors = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()), required=False, help_text="By field."
+    )
+    existing = serializers.UUIDField(required=False, help_text="With a `duplicate_` code: the one there is.")
 
 
-def problem(status: int, code: str, detail: str, **extra: Any) -> JsonResponse:
+def problem(status: int, code: str, detail: str, /, *, wait: int | None = None, **extra: Any) -> JsonResponse:
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
     return JsonResponse(
-        {**body, "code": code, "detail": detail, **extra}, status=status, content_type=CONTENT_TYPE
+        {**extra, **body, "code": code, "detail": detail},
+        status=status,
+        content_type=CONTENT_TYPE,
+        headers={"Retry-After": str(wait)} if wait else {},
     )
 
 
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     if isinstance(error, Invalid):
         return problem(error.status, error.code, error.reason, errors={error.field: [error.reason]})
+    if isinstance(error, InFlight):
+        return problem(error.status, error.code, error.reason, wait=1)
     if isinstance(error, Refusal):
         return problem(error.status, error.code, error.reason, **error.extra)
     if isinstance(error, Http404 | ObjectDoesNotExist):
@@ -45,9 +59,8 @@ def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
         detail = " ".join(f"{field}: {messages[0]}" for field, messages in list(errors.items())[:10])
         return problem(400, "invalid", detail, errors=errors)
     if isinstance(error, exceptions.APIException):
-        response = problem(
-            error.status_code, getattr(error.detail, "code", error.default_code), str(error.detail)
-        )
+        code = getattr(error.detail, "code", error.default_code)
+        response = problem(error.status_code, code, str(error.detail), wait=getattr(error, "wait", None))
         if error.status_code == 401:
             response["WWW-Authenticate"] = "Bearer"
         return response
@@ -63,6 +76,21 @@ def _flatten(detail: Any, path: str = "") -> Iterator[tuple[str, str]]:
             yield from _flatten(inner, path)
     else:
         yield path, str(detail)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not request.path_info.startswith(ROOT):
+        return defaults.bad_request(request, exception)
+    return problem(400, "invalid", "The request could not be read. Check its Host header, size and encoding.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not request.path_info.startswith(ROOT):
+        return defaults.server_error(request)
+    advice = "Repeat the call, with the same Idempotency-Key if it is a POST."
+    if isinstance(sys.exception(), OperationalError):
+        return problem(503, "unavailable", f"The database did not answer. {advice}", wait=2)
+    return problem(500, "server_error", f"Something went wrong on our side. {advice}")
 
 
 @csrf_exempt

@@ -28,6 +28,7 @@ SENDONCE_HOST = os.environ.get("SENDONCE_HOST", "")
 SENDONCE_LEASE_SECONDS = environment.number("SENDONCE_LEASE_SECONDS", 30)
 SENDONCE_SEND_PROCESSES = environment.number("SENDONCE_SEND_PROCESSES", 2)
 SENDONCE_SEND_THREADS = environment.number("SENDONCE_SEND_THREADS", 32)
+SENDONCE_API_RATE = environment.number("SENDONCE_API_RATE", 12_000)
 SENDONCE_METRICS_TOKEN = os.environ.get("SENDONCE_METRICS_TOKEN", "")
 
 DEBUG = False
@@ -65,6 +66,7 @@ INSTALLED_APPS = [
     "sendonce.outreach.sequences",
     "sendonce.outreach.paid",
     "sendonce.teams",
+    "sendonce.api",
     "sendonce.ledger.console.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

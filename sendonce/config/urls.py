@@ -4,6 +4,9 @@ from django.urls import include, path
 
 from sendonce.operations import health, metrics
 
+handler400 = "sendonce.api.problems.bad_request"
+handler500 = "sendonce.api.problems.server_error"
+
 urlpatterns = [
     path("healthz", health.alive, name="healthz"),
     path("readyz", health.ready, name="readyz"),

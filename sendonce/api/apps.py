@@ -1,0 +1,19 @@
+from django.apps import AppConfig
+
+
+class ApiConfig(AppConfig):
+    name = "sendonce.api"
+
+    def ready(self) -> None:
+        from sendonce.ledger.events import PHRASES
+
+        PHRASES.update(
+            {
+                "webhook.added": "Webhook added",
+                "webhook.changed": "Webhook changed",
+                "webhook.disabled": "Webhook turned off, as its endpoint asked",
+                "webhook.removed": "Webhook removed",
+                "webhook.secret_replaced": "Webhook given a new secret",
+                "webhook.tested": "Test event sent to a webhook",
+            }
+        )

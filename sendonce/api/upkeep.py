@@ -1,0 +1,30 @@
+"""Deleting what the API keeps only for a while."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models.functions import Now
+
+from sendonce.api.models import Delivery, StoredReply
+from sendonce.ledger import chores
+from sendonce.ledger.models import Chore
+from sendonce.tenants import scope
+
+REPLIES_KEPT = timedelta(hours=72)
+DELIVERIES_KEPT = timedelta(days=30)
+EVERY = timedelta(hours=1)
+BATCH = 5000
+
+
+def begin() -> None:
+    """The chore never ends, so looking first is safe. Scheduling would lock one row for all of a tenant's calls."""
+    if not Chore.objects.filter(task=f"{__name__}.{expire.__name__}", about=scope.current()).exists():
+        chores.schedule(expire, scope.current(), after=EVERY)
+
+
+def expire(tenant_id: UUID) -> timedelta:
+    replies = StoredReply.objects.filter(created_at__lt=Now() - REPLIES_KEPT)
+    settled = Delivery.objects.exclude(state=Delivery.State.PENDING)
+    deliveries = settled.filter(created_at__lt=Now() - DELIVERIES_KEPT)
+    deleted = [old.filter(id__in=old.values("id")[:BATCH]).delete()[0] for old in (replies, deliveries)]
+    return timedelta(0) if BATCH in deleted else EVERY

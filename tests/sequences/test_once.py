@@ -133,14 +133,15 @@ def test_a_duplicates_unknown_step_holds_one_that_was_already_queued(owner, smtp
     smtp.fail("hang_up")
     unknown = new_enrolment(owner, sequence).candidate
     work()
-    job = last_job()
-    merge_candidates(owner, new_enrolment(owner, sequence).candidate, unknown)
+    job, other = last_job(), new_enrolment(owner, sequence).candidate
+    work()
+    merge_candidates(owner, other, unknown)
     jobs.queue(last_job())
     days_pass(9)
-    assert first_lines(smtp) == ["One"]
+    assert [mail.recipients for mail in smtp.received] == [[unknown.email], [other.email]]
     verification.verify(owner, job, "sent", "It is in Sent.")
     work()
-    assert first_lines(smtp) == ["One", "Two"]
+    assert first_lines(smtp)[2:] == ["Two"]
 
 
 ACTIONS = ["wait", "wait", "enrol", "stop", "rotate", "reverse", "merge", "hang up", "confirm"]

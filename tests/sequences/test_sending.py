@@ -1,6 +1,8 @@
 """What a candidate receives, and when."""
 
 from datetime import timedelta
+from threading import Barrier
+from time import sleep
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -25,7 +27,7 @@ from tests.sequences.outreach import (
     new_message,
     new_sequence,
 )
-from tests.waiting import in_thread
+from tests.waiting import at_once
 from tests.working import at, let_time_pass, raising, send_due, skip_waits, work
 
 
@@ -181,8 +183,10 @@ def test_two_workers_cannot_both_find_the_mailbox_idle(owner, smtp):
     sequence = new_sequence(owner, account, spacing_seconds=600)
     for _ in range(2):
         new_enrolment(owner, sequence)
-    with at("prepared", lambda: in_thread(send_next, account.id).result(60)):
-        send_due()
+    both_prepared = Barrier(2)
+    # The first intent stays uncommitted for long enough that the second would get past its gates.
+    with at("prepared", lambda: both_prepared.wait(60), times=2), at("authorised", lambda: sleep(1)):
+        assert at_once([lambda: send_next(account.id)] * 2) == [True, True]
     assert first_lines(smtp) == ["One"]
 
 

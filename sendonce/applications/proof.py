@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from sendonce.applications import consents
 from sendonce.applications.kind import sent_content
@@ -9,6 +10,8 @@ from sendonce.applications.models import Application, Confirmation, Consent
 from sendonce.approvals.models import Decision
 from sendonce.ledger import sql
 from sendonce.ledger.models import Intent, Job, Outcome
+
+NOTHING = UUID(int=0)
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ def _attempt(application: Application, job: Job) -> Attempt:
         job=job,
         intent=intent,
         content=sent_content(job, intent) if intent else {},
-        approval=Decision.objects.filter(pk=inputs.get("decision") or None, verdict="approve").first(),
-        confirmation=Confirmation.objects.filter(pk=inputs.get("confirmation") or None).first(),
+        approval=Decision.objects.filter(pk=inputs.get("decision") or NOTHING, verdict="approve").first(),
+        confirmation=Confirmation.objects.filter(pk=inputs.get("confirmation") or NOTHING).first(),
         consent=consents.in_force(application, intent.created_at if intent else sql.now()),
         outcomes=list(Outcome.objects.filter(job=job).select_related("by", "note")),
     )

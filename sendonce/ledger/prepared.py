@@ -13,7 +13,7 @@ from uuid import UUID, uuid4
 
 from django.db import connection
 from django.db.models import Model, QuerySet
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 from sendonce.tenants import scope
 
@@ -83,7 +83,7 @@ def _reader(compiler: Any) -> Callable[[Sequence[Any]], Any]:
     own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
     names = [column.target.attname for column, *_ in select[own]]
     converters = compiler.get_converters([column for column, *_ in select])
-    related = get_related_populators(info, select, alias)
+    related = get_related_populators(info, select, alias)  # type: ignore[call-arg]
 
     def read(raw: Sequence[Any]) -> Any:
         (row,) = compiler.apply_converters([raw], converters)

@@ -52,7 +52,7 @@ def of_candidate(by: Actor, candidate: Candidate) -> StreamingHttpResponse:
     while found := {
         m: rows for m in _models() if m not in tables and (rows := _pointing(m, tables)) is not None
     }:
-        tables |= found
+        tables.update(found.items())
     return _download(f"candidate-{ids[0]}", chain(map(_table, tables.values()), _documents(tables[Document])))
 
 

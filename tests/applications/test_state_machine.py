@@ -34,6 +34,7 @@ from tests.people import new_user
 from tests.servers.smtp import SmtpServer
 from tests.working import skip_waits
 
+ACTIONS = ("send", "approve", "edit", "profile", "defer", "decline", "skip", "reset", "mark", "retry")
 which = st.integers(0, 3)
 
 
@@ -73,7 +74,7 @@ class Desk(RuleBasedStateMachine):
 
     @rule(
         n=which,
-        action=st.sampled_from(["send", "approve", "edit", "profile", "defer", "decline", "skip", "reset", "mark", "retry"]),
+        action=st.sampled_from(ACTIONS),
     )
     def a_recruiter_acts(self, n, action):
         by, a = self.by, self.application(n)

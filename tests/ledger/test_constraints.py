@@ -1,5 +1,7 @@
 """What the database refuses, by raw SQL and as its owner."""
 
+from uuid import uuid4
+
 import psycopg
 import pytest
 from django.core.management import CommandError, call_command
@@ -14,9 +16,8 @@ guarantee = pytest.mark.guarantee
 def copy(database, table, row_id, **changes):
     """Insert the row again under a new id, with these columns changed."""
     database.execute(
-        f"INSERT INTO {table} SELECT (jsonb_populate_record(t, %s::jsonb || jsonb_build_object('id', gen_random_uuid()))).* "
-        f"FROM {table} t WHERE id = %s",
-        [psycopg.types.json.Jsonb(changes), row_id],
+        f"INSERT INTO {table} SELECT (jsonb_populate_record(t, %s)).* FROM {table} t WHERE id = %s",
+        [psycopg.types.json.Jsonb({"id": str(uuid4()), **changes}), row_id],
     )
 
 

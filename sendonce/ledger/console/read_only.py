@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
@@ -16,14 +16,14 @@ MOST_COUNTED = 10_000
 class BoundedPaginator(Paginator):
     @cached_property
     def count(self) -> int:
-        return self.object_list[:MOST_COUNTED].count()  # type: ignore[call-arg]
+        return self.object_list[:MOST_COUNTED].count()  # type: ignore[attr-defined]
 
 
 class ReadOnly(admin.ModelAdmin):
     """A tenant's rows, for that tenant's ops. The ledger changes only through its own functions."""
 
     actions = None
-    ordering: Any = ("-id",)
+    ordering: ClassVar[Any] = ("-id",)
     paginator = BoundedPaginator
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False

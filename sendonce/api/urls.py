@@ -18,6 +18,7 @@ from sendonce.api import (
     privacy,
     problems,
     sequences,
+    teams,
 )
 
 router = SimpleRouter(use_regex_path=False)
@@ -44,6 +45,9 @@ router.register("paid-services", paid.Services, "paid-service")
 router.register("paid-steps", paid.PaidSteps, "paid-step")
 router.register("budgets", paid.Budgets, "budget")
 router.register("spend", paid.SpendLines, "spend")
+router.register("keys", teams.Keys, "key")
+router.register("members", teams.Members, "member")
+router.register("team-invitations", teams.Invitations, "team-invitation")
 
 app_name = "api"
-urlpatterns = [*router.urls, re_path("", problems.no_such_route, name="no_such_route")]
+urlpatterns = [*router.urls, *teams.workspace_urls, re_path("", problems.no_such_route, name="no_such_route")]

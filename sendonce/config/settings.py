@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from django.http.request import split_domain_port
 
-from sendonce.config import environment
+from sendonce.config import environment, logins
 from sendonce.tenants.keying import derive
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -77,6 +77,10 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.google",
+    "allauth.socialaccount.providers.microsoft",
     "django_filters",
     "django_htmx",
     "django_q",
@@ -172,7 +176,42 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "sendonce.teams.signup.SignupFields"
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_ADAPTER = "sendonce.teams.logins.AccountAdapter"
+ACCOUNT_FORMS = {"signup": "sendonce.teams.logins.SignupForm"}
+ACCOUNT_CHANGE_EMAIL = ACCOUNT_EMAIL_NOTIFICATIONS = ACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Sendonce] "
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if environment.production() else "none"
+MFA_ADAPTER = "sendonce.teams.logins.MFAAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = not environment.production()
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_TOTP_ISSUER = "Sendonce"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "sendonce.teams.logins.SocialAdapter"
+SOCIALACCOUNT_FORMS = {"signup": "sendonce.teams.logins.SocialSignupForm"}
+# The form names the workspace, and brings the browser's time zone.
+SOCIALACCOUNT_AUTO_SIGNUP = False
+SOCIALACCOUNT_PROVIDERS = logins.sign_in_providers()
+SENDONCE_SIGNUP_OPEN = logins.signup_is_open()
+
+# allauth counts attempts and used codes here, so every process must see the same cache.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "teams_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    }
+}
+
+# The installation's own mail server. Django's backend serves allauth alone: our emails go by the ledger.
+SENDONCE_MAIL = logins.mail_server()
+EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if SENDONCE_MAIL else 'dummy'}.EmailBackend"
+if SENDONCE_MAIL:
+    EMAIL_HOST, EMAIL_PORT = SENDONCE_MAIL["host"], SENDONCE_MAIL["port"]
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = SENDONCE_MAIL["username"], SENDONCE_MAIL["password"]
+    EMAIL_USE_TLS, EMAIL_USE_SSL = (SENDONCE_MAIL["security"] == way for way in ("starttls", "tls"))
+    EMAIL_TIMEOUT = 15
+    DEFAULT_FROM_EMAIL = f"Sendonce <{SENDONCE_MAIL['sender']}>"
 
 REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

@@ -13,7 +13,7 @@ urlpatterns = [
     path("metrics", metrics.show, name="metrics"),
     path("admin/", admin.site.urls),
     path("api/v1/", include("sendonce.api.urls")),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include("sendonce.teams.login_urls")),
     path("", include("sendonce.today.urls")),
     path("applications/", include("sendonce.applications.urls")),
     path("candidates/", include("sendonce.candidates.urls")),

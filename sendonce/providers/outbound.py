@@ -73,9 +73,19 @@ class SecureSocket(_Deadline, ssl.SSLSocket):
 Socket = PlainSocket | SecureSocket
 
 
-def connect(host: str, port: int, *, tls: bool = False, seconds: float = CONNECT_SECONDS) -> Socket:
-    """A connected socket, or an OSError. Call its `allow` to give each exchange its time."""
-    addresses = resolve(host, port)
+def connect(
+    host: str, port: int, *, tls: bool = False, seconds: float = CONNECT_SECONDS, operators_own: bool = False
+) -> Socket:
+    """A connected socket, or an OSError. Call its `allow` to give each exchange its time.
+
+    `operators_own` is for a server named in the environment, which no tenant aims and which may be private.
+    """
+    if operators_own:
+        addresses = [
+            (entry[0], entry[4]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        ]
+    else:
+        addresses = resolve(host, port)
     failure = OSError("no address")
     for family, address in addresses:
         sock = PlainSocket(family, socket.SOCK_STREAM)

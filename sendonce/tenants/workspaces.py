@@ -1,16 +1,23 @@
 """Making tenants, and finding those that a user belongs to."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 
 from sendonce.tenants import scope
 from sendonce.tenants.models import Actor, Tenant, User
 from sendonce.tenants.permissions import Role
 
+# Called in each new workspace's scope, in the transaction that creates it.
+AFTER_CREATE: list[Callable[[], None]] = []
+
 
 @transaction.atomic
 def create_workspace(name: str, owner: User) -> Actor:
     tenant = Tenant.objects.create(name=name, time_zone=owner.time_zone or "UTC")
     with scope.entered(tenant.id):
+        for hook in AFTER_CREATE:
+            hook()
         return add_member(owner, Role.OWNER)
 
 

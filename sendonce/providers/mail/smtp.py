@@ -37,7 +37,7 @@ class _Session(smtplib.SMTP):
 
 
 @contextmanager
-def prepare(account: Account, email: Email) -> Iterator[Call]:
+def prepare(account: Account, email: Email, *, operators_own: bool = False) -> Iterator[Call]:
     content = wire.encode(email)
     accepted = False
 
@@ -47,7 +47,7 @@ def prepare(account: Account, email: Email) -> Iterator[Call]:
         accepted = answer.result is Result.DONE
         return answer
 
-    with _logged_in(account) as session:
+    with _logged_in(account, operators_own) as session:
         with _as_not_ready(account):
             _envelope(session, email, len(content))
         yield Call(make, email.content_hash, email.message_id)
@@ -73,13 +73,13 @@ def _as_not_ready(account: Account) -> Iterator[None]:
 
 
 @contextmanager
-def _logged_in(account: Account) -> Iterator[_Session]:
+def _logged_in(account: Account, operators_own: bool = False) -> Iterator[_Session]:
     host, port, security = (account.settings[name] for name in ("host", "port", "security"))
     # Left to itself, smtplib asks DNS for this machine's name on every connection.
     session = _Session(local_hostname=account.address.rpartition("@")[2])
     try:
         with _as_not_ready(account):
-            session.sock = outbound.connect(host, port, tls=security == "tls")
+            session.sock = outbound.connect(host, port, tls=security == "tls", operators_own=operators_own)
             session.sock.allow(min(PREPARE_SECONDS, outbound.patience()))
             _expect(session.getreply(), 220, "unreachable", f"{host} turned the connection away")
             session.ehlo_or_helo_if_needed()

@@ -14,8 +14,11 @@ class PaidConfig(AppConfig):
     def ready(self) -> None:
         from sendonce.candidates import people
         from sendonce.ledger import events, kinds
-        from sendonce.outreach.paid import kind, orders
+        from sendonce.outreach.paid import kind, orders, step
+        from sendonce.outreach.sequences import steps, stopping
 
         events.PHRASES.update(PHRASES)
         kinds.register(kind.PaidStepKind())
+        steps.register(step.PaidStep())
+        stopping.REPLAY_ENDS.append(kind.PaidStepKind.name)
         people.AFTER_OPT_OUT.append(orders.opted_out)

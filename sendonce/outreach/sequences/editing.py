@@ -67,6 +67,7 @@ def edit_sequence(by: Actor, sequence: Sequence, *, based_on: int | None = None,
             by, sequence, given.get("subject", latest.subject), given.get("steps", latest.steps), known
         )
         _require_continuity(sequence, new)
+        _require_same_work(sequence, new)
         if (new.subject, new.steps, _bound(sequence)) != (latest.subject, latest.steps, bound):
             new.number, sequence.latest = latest.number + 1, new
             new.save(force_insert=True)
@@ -122,6 +123,18 @@ def _require_continuity(sequence: Sequence, new: Version) -> None:
     if not kept and sequence.enrolments.exists():
         reason = "Every step is new, so people would start over. Edit the existing steps, keeping their ids."
         raise Invalid("steps", reason)
+
+
+def _require_same_work(sequence: Sequence, new: Version) -> None:
+    """People may already have a job for an approved step, and it cannot turn into another."""
+    approved = Decision.objects.filter(verdict=Decision.Verdict.APPROVE).values("about")
+    versions = sequence.versions.filter(pk__in=approved).values_list("steps", flat=True)
+    before = {step["id"]: step for version in versions for step in version}
+    for number, step in enumerate(new.steps, 1):
+        for name in steps.TYPES[step["type"]].fixed:
+            if before.get(step["id"], step)[name] != step[name]:
+                reason = f"Step {number}: its {name} is fixed once approved. Remove it, and add a new step."
+                raise Invalid("steps", reason)
 
 
 def _current(sequence: Sequence) -> Sequence:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.db.models.functions import Now
 
 from sendonce.ledger import locks
@@ -28,9 +28,14 @@ class Turn:
     now: datetime
 
 
+def deliveries_of(job: Job) -> QuerySet[Delivery]:
+    """Several sequences can share one paid order. It goes by the first here, which the person joined last."""
+    return Delivery.objects.filter(work_id=job.work_id).order_by("-enrolment_id", "-created_at")
+
+
 def for_step(job: Job) -> Turn:
     """The gates that every type of step shares."""
-    delivery = Delivery.objects.annotate(now=Now()).filter(work_id=job.work_id).latest("created_at")
+    delivery = deliveries_of(job).annotate(now=Now())[0]
     enrolment, now = load(delivery.enrolment_id), delivery.now
     history = History.of(enrolment)
     gates = [_stop_gate(enrolment), _pause_gate(enrolment.sequence, job)]

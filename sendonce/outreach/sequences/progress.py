@@ -63,7 +63,7 @@ def end(enrolment: Enrolment, state: str, by: Actor | None = None, note: str = "
 def follow_up(job: Job) -> None:
     """For `Kind.follow_up`. A step of an earlier enrolment may have been holding up the present one."""
     active = Enrolment.objects.filter(candidate=job.subject, state=Enrolment.State.ACTIVE)
-    owning = Delivery.objects.filter(work_id=job.work_id).values_list("enrolment", flat=True)
+    owning = gates.deliveries_of(job).values_list("enrolment", flat=True)[:1]
     for enrolment_id in {*active.values_list("id", flat=True), *owning}:
         advance(enrolment_id)
 
@@ -95,7 +95,13 @@ def _set_aside(enrolment: Enrolment, row: Any) -> None:
     # Withdrawing what is in doubt ends its replay (R3), which only a stop should do.
     if row.state in PENDING or (row.state in IN_DOUBT and not enrolment.active):
         why = "The sequence has moved on." if enrolment.active else f"{enrolment.get_state_display()}."
-        jobs.withdraw(Job.objects.get(pk=row.job_id), why, code=SET_ASIDE)
+        job = Job.objects.get(pk=row.job_id)
+        if row.state in IN_DOUBT or not _is_taken_over(job):
+            jobs.withdraw(job, why, code=SET_ASIDE)
+
+
+def _is_taken_over(job: Job) -> bool:
+    return any(step_type.taken_over(job) for step_type in TYPES.values())
 
 
 def _queue(enrolment: Enrolment, step: Step, history: History) -> None:
@@ -108,6 +114,11 @@ def _queue(enrolment: Enrolment, step: Step, history: History) -> None:
     else:
         job, revive = step_type.start(enrolment, step), True
         Delivery.objects.create(enrolment=enrolment, step=step["id"], first_job=job, work_id=job.work_id)
+        if job.state == State.DONE:
+            advance(enrolment.id)
+            return
+    if _is_taken_over(job):
+        return
     step_type.queued(enrolment, step)
     # One that has been tried is sitting out its back-off, and its gates will see any change.
     if (job.state in states.WAITING and not job.claims) or (job.state == State.DRAFT and revive):

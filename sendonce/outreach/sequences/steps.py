@@ -21,6 +21,8 @@ class StepType(ABC):
 
     name: ClassVar[str]
     label: ClassVar[str]
+    # Its fields that shape a job's key, and so cannot change once the step has been approved.
+    fixed: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def form_fields(self) -> dict[str, forms.Field]:
@@ -36,10 +38,17 @@ class StepType(ABC):
 
     @abstractmethod
     def start(self, enrolment: Enrolment, step: Step) -> Job:
-        """Make the step's job as a draft, under the person's lock. It is called once for a person and step."""
+        """Make the step's job as a draft, under the person's lock. It is called once for a person and step.
+
+        If the same work was asked for elsewhere, that job is the step's, in whatever state it is.
+        """
 
     def queued(self, enrolment: Enrolment, step: Step) -> None:  # noqa: B027
         """Make what the step's present wording needs. It is called again after each edit."""
+
+    def taken_over(self, job: Job) -> bool:
+        """Whether a person asked for this job themselves. A sequence then waits for it, and leaves it alone."""
+        return False
 
 
 TYPES: dict[str, StepType] = {}

@@ -19,6 +19,8 @@ from sendonce.tenants.permissions import Permission
 State = Enrolment.State
 # They answered, so that sequence has nothing more to say to them.
 ANSWERED = (State.REPLIED, State.BOOKED)
+# The kinds of job whose replay a stop ends, even where they are no step of a sequence (R3).
+REPLAY_ENDS = [MESSAGE]
 # It ended without a word from them, which may still come.
 UNANSWERED = (State.FINISHED, State.STOPPED, State.OPENING_CLOSED, State.MERGED)
 
@@ -28,7 +30,7 @@ def stop_for(candidate: Candidate, reason: str, by: Actor | None = None, note: s
     with changing_person(candidate) as candidate:
         for enrolment in _active().filter(candidate=candidate):
             progress.end(enrolment, State(reason), by, note)
-        for job in Job.objects.filter(subject=candidate.id, kind=MESSAGE, state__in=history.IN_DOUBT):
+        for job in Job.objects.filter(subject=candidate.id, kind__in=REPLAY_ENDS, state__in=history.IN_DOUBT):
             jobs.withdraw(job)  # R3
 
 

@@ -12,8 +12,8 @@ from sendonce.ledger.timeline import timeline
 from sendonce.outreach.paid import orders, reports
 from sendonce.outreach.paid.forms import OrderForm
 from sendonce.outreach.paid.models import Order, Service
+from sendonce.outreach.sequences.gates import deliveries_of
 from sendonce.outreach.sequences.messages import is_committed
-from sendonce.outreach.sequences.models import Delivery
 from sendonce.pages.access import page
 from sendonce.pages.folding import fold
 from sendonce.pages.forms import refusals_on
@@ -90,7 +90,7 @@ def detail(request: Request, pk: UUID) -> HttpResponseBase:
         "order": order,
         "job": job,
         "latest": orders.latest(order.service, order.candidate),
-        "delivery": Delivery.objects.filter(work_id=pk).select_related("enrolment__sequence").last(),
+        "delivery": deliveries_of(job).select_related("enrolment__sequence").first(),
         "gates": [] if is_committed(job) else jobs.gates(job),
         "lines": reports.lines().filter(order=order).order_by("id"),
         "look_up": lookups.latest(job) if job.state == State.NEEDS_VERIFICATION else None,

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -14,7 +12,7 @@ from sendonce.outreach.paid.models import Spend
 @admin.register(Spend)
 class SpendAdmin(ReadOnly):
     list_display = fields = ("created_at", "order", "cost", "status", "receipt", "attempt")
-    list_filter: Any = ("currency", "job__state")
+    list_filter = ("currency", "job__state")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Spend]:
         return reports.lines().order_by("-id")

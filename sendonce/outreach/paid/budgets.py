@@ -51,11 +51,8 @@ def in_month(month: date) -> QuerySet[Budget]:
         summed = lines.values("currency").annotate(total=Sum("amount")).values("total")
         return Coalesce(Subquery(summed), 0, output_field=BigIntegerField())
 
-    return Budget.objects.annotate(
-        month=Value(month),
-        settled=total(Spend.Status.SETTLED),
-        reserved=total(Spend.Status.RESERVED),
-    )
+    totals = {status.value: total(status) for status in (Spend.Status.SETTLED, Spend.Status.RESERVED)}
+    return Budget.objects.annotate(month=Value(month), **totals)
 
 
 def missing() -> list[str]:

@@ -144,7 +144,7 @@ class Spend(TenantModel):
         return self.proof.receipt.get("id", "") if self.proof else ""
 
 
-JOB_STATES = {
+JOB_STATES: dict[Spend.Status, list[State]] = {
     Spend.Status.SETTLED: [State.DONE],
     Spend.Status.RELEASED: [State.NOT_SENT],
     Spend.Status.RESERVED: [state for state in State if state not in (State.DONE, State.NOT_SENT)],

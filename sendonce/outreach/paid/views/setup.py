@@ -36,8 +36,8 @@ def add_service(request: Request) -> HttpResponseBase:
     if form.is_valid():
         with refusals_on(form):
             given = form.cleaned_data
-            price = money.to_minor("price", given["price"], given["currency"])
-            services.add_service(request.actor, **given | {"price": price})
+            given["price"] = money.to_minor("price", given["price"], given["currency"])
+            services.add_service(request.actor, **given)
             return redirect("paid:services")
     context = {"title": "Add a paid service", "form": form, "submit": "Add", "back": reverse("paid:services")}
     return render(request, "pages/form.html", context)
@@ -51,8 +51,9 @@ def edit_service(request: Request, pk: UUID) -> HttpResponseBase:
     form.fields["price"].label = f"Price, in {service.currency}"
     if form.is_valid():
         with refusals_on(form):
-            price = money.to_minor("price", form.cleaned_data["price"], service.currency)
-            services.edit_service(request.actor, service, **form.cleaned_data | {"price": price})
+            given = form.cleaned_data
+            given["price"] = money.to_minor("price", given["price"], service.currency)
+            services.edit_service(request.actor, service, **given)
             return redirect("paid:services")
     context = {"title": service.name, "form": form, "back": reverse("paid:services")}
     return render(request, "pages/form.html", context | {"subtitle": f"Ordered from {service.account}"})

@@ -59,6 +59,8 @@ def assert_accessible(page):
     for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size(size)
+        # Or axe may measure a colour halfway through its transition to the other scheme.
+        page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
         findings = [
             (finding["id"], [node["html"][:200] for node in finding["nodes"]])
             for finding in axe.run(page, options={"resultTypes": ["violations"], "preload": 0}).response[

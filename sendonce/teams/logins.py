@@ -46,10 +46,8 @@ class AccountAdapter(DefaultAccountAdapter):
         return super().pre_login(request, user, **details)
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
-        if not settings.SENDONCE_MAIL and template_prefix.endswith("email_confirmation"):
-            messages.error(
-                self.request, "This installation has no mail server, so it cannot confirm an address."
-            )
+        if not settings.SENDONCE_MAIL and template_prefix.endswith(("email_confirmation", "code")):
+            messages.error(self.request, "This installation has no mail server, so no email was sent.")
         site = SimpleNamespace(name="Sendonce", domain=settings.SENDONCE_URL)
         try:
             super().send_mail(template_prefix, email, {**context, "current_site": site})

@@ -3,11 +3,11 @@ from uuid import UUID
 
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import serializers
+from rest_framework import decorators, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sendonce.api.base import Readable, Reason, Reference, action
+from sendonce.api.base import Readable, Reason, Reference, Reset, action
 from sendonce.api.jobs import GateSerializer
 from sendonce.applications import drafts, rehearsals, repeats, review, sending
 from sendonce.applications.models import Application, Channel, Rehearsal
@@ -111,8 +111,33 @@ class ConfirmRepeat(Fingerprint, Reason):
     pass
 
 
-class Reset(Reason):
-    skip = serializers.UUIDField()
+class Reviewed(serializers.Serializer[Any]):
+    application = Reference(queryset=Application.objects.all())
+    fingerprint = serializers.CharField(
+        default="",
+        max_length=200,
+        help_text="If given, it is approved first, which needs the scope `approve`.",
+    )
+
+
+class Batch(serializers.Serializer[Any]):
+    applications = serializers.ListField(child=Reviewed(), min_length=1, max_length=sending.MAX_BATCH)
+
+    def validate_applications(self, reviewed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if len({one["application"] for one in reviewed}) < len(reviewed):
+            raise serializers.ValidationError("Name each application once.")
+        return reviewed
+
+
+class BatchRefusalSerializer(serializers.Serializer[Any]):
+    application = serializers.UUIDField()
+    code = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class BatchResultSerializer(serializers.Serializer[Any]):
+    queued = serializers.ListField(child=serializers.UUIDField())
+    refused = BatchRefusalSerializer(many=True)
 
 
 class ApplicationFilter(filters.FilterSet):
@@ -133,7 +158,7 @@ class Applications(Readable[Application]):
     needs = {
         "rehearse": (Permission.WRITE, Permission.APPROVE),
         **dict.fromkeys(("approve", "defer", "decline", "confirm_repeat"), (Permission.APPROVE,)),
-        **dict.fromkeys(("send", "retry"), (Permission.SEND,)),
+        **dict.fromkeys(("send", "send_batch", "retry"), (Permission.SEND,)),
         **dict.fromkeys(("skip", "reset", "mark_applied"), (Permission.SEND, Permission.VERIFY)),
     }
 
@@ -174,6 +199,18 @@ class Applications(Readable[Application]):
     def send(self, request: Request, pk: UUID) -> Response:
         """Queue it. A closed gate is a 409 with the gate's code. Repeating the call is harmless."""
         return self.show(sending.send(self.actor, self.get_object()), 202)
+
+    @extend_schema(request=Batch, responses={202: BatchResultSerializer})
+    @decorators.action(detail=False, methods=["post"], url_path="send-batch")
+    def send_batch(self, request: Request) -> Response:
+        """Approve and queue each under the fingerprint that was reviewed. One refusal stops no other."""
+        reviewed = [(one["application"], one["fingerprint"]) for one in self.given(Batch)["applications"]]
+        results = sending.send_batch(self.actor, reviewed).items()
+        queued = [one.id for one, refusal in results if refusal is None]
+        refused = [
+            {"application": one.id, "code": why.code, "reason": why.reason} for one, why in results if why
+        ]
+        return Response(BatchResultSerializer({"queued": queued, "refused": refused}).data, 202)
 
     @action(ConfirmRepeat)
     def confirm_repeat(self, request: Request, pk: UUID) -> Response:

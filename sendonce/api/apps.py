@@ -5,8 +5,11 @@ class ApiConfig(AppConfig):
     name = "sendonce.api"
 
     def ready(self) -> None:
+        from sendonce.api import idempotency
         from sendonce.ledger.events import PHRASES
+        from sendonce.privacy import erasure
 
+        erasure.SHARES.append(idempotency.erase)
         PHRASES.update(
             {
                 "webhook.added": "Webhook added",

@@ -92,6 +92,10 @@ class Reason(serializers.Serializer[Any]):
     reason = serializers.CharField(help_text="Kept on the record.")
 
 
+class Reset(Reason):
+    skip = serializers.UUIDField(help_text="The skip that it lifts, as the object shows it.")
+
+
 class Resource(GenericViewSet[M]):
     """Reading needs the scope `read`, and anything else `write`, unless `needs` names others for the action."""
 
@@ -134,9 +138,13 @@ class Resource(GenericViewSet[M]):
 
     def check_permissions(self, request: Request) -> None:
         rates.count(self.actor)
-        usual = Permission.READ if request.method in permissions.SAFE_METHODS else Permission.WRITE
         if self.action and self.action != "metadata":  # Otherwise the answer is 405.
-            self.actor.require(*self.needs.get(self.action, (usual,)))
+            self.actor.require(*self.scopes_for(str(request.method)))
+
+    def scopes_for(self, method: str) -> tuple[Permission, ...]:
+        """Any one of them will do."""
+        usual = Permission.READ if method in permissions.SAFE_METHODS else Permission.WRITE
+        return self.needs.get(self.action, (usual,))
 
     def given(
         self, serializer: type[serializers.BaseSerializer[Any]], *, partial: bool = False

@@ -11,11 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sendonce.api import records
-from sendonce.api.base import Readable, action
+from sendonce.api.base import Readable, Reason, action
 from sendonce.candidates import documents, people
 from sendonce.candidates.merging import merge_candidates
 from sendonce.candidates.models import LISTED, Candidate, Document
 from sendonce.candidates.views import attachment
+from sendonce.refusals import Invalid
+from sendonce.tenants.permissions import Permission
 
 
 class CandidateSerializer(serializers.ModelSerializer[Candidate]):
@@ -23,14 +25,20 @@ class CandidateSerializer(serializers.ModelSerializer[Candidate]):
     phones = serializers.ListField(child=serializers.CharField())
     linkedin_url = serializers.CharField(allow_blank=True)
     name = serializers.CharField(allow_blank=True, help_text="Blank once erased.")
+    former_contacts = serializers.SerializerMethodField(help_text="Removed, and they still identify them.")
 
     class Meta:
         model = Candidate
         fields = (
             *("id", "name", "emails", "phones", "linkedin_url", "external_id", "job_title", "company"),
             *("location", "work_authorisation", "time_zone", "profile_version", "owner", "merged_into"),
-            *("opted_out_at", "erased_at", "created_at"),
+            *("opted_out_at", "erased_at", "former_contacts", "created_at"),
         )
+
+    def get_former_contacts(self, candidate: Candidate) -> list[str]:
+        return [
+            contact.value for contact in candidate.contacts.all() if contact.value and not contact.current
+        ]
 
 
 class CandidateDetails(serializers.Serializer[Any]):
@@ -54,6 +62,10 @@ class CandidateUpsert(CandidateDetails):
 
 class OptOut(serializers.Serializer[Any]):
     reason = records.text(max_length=5000)
+
+
+class ReleaseContact(Reason):
+    value = serializers.CharField(help_text="As `former_contacts` shows it.")
 
 
 class DocumentSerializer(serializers.ModelSerializer[Document]):
@@ -84,6 +96,7 @@ class Candidates(Readable[Candidate]):
     queryset = Candidate.objects.prefetch_related("contacts")
     serializer_class = CandidateSerializer
     filterset_class = CandidateFilter
+    needs = {"release_contact": (Permission.MANAGE,)}
 
     def get_queryset(self) -> QuerySet[Candidate]:
         rows = super().get_queryset()
@@ -120,6 +133,16 @@ class Candidates(Readable[Candidate]):
     @action(OptOut)
     def opt_out(self, request: Request, pk: UUID) -> Response:
         return self.show(people.opt_out(self.actor, self.get_object(), **self.given(OptOut)))
+
+    @action(ReleaseContact)
+    def release_contact(self, request: Request, pk: UUID) -> Response:
+        """A former contact was never theirs. Forget it, so that another candidate can have it."""
+        candidate, given = self.get_object(), self.given(ReleaseContact)
+        contact = candidate.contacts.filter(value=given["value"], current=False).first()
+        if contact is None:
+            raise Invalid("value", "Give one of the candidate's `former_contacts`.")
+        people.release_contact(self.actor, contact, given["reason"])
+        return self.show(candidate)
 
     @action(records.Assign)
     def assign(self, request: Request, pk: UUID) -> Response:

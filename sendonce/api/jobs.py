@@ -1,17 +1,22 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema_field
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import decorators, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sendonce.api.base import Readable, action
-from sendonce.ledger import verification
-from sendonce.ledger.kinds import Gate, incidental
-from sendonce.ledger.models import Intent, Job, Outcome, Run
+from sendonce.api.base import Readable, Reason, Reset, action
+from sendonce.applications import sending
+from sendonce.applications.models import Application
+from sendonce.ledger import jobs, locks, rewinds, verification
+from sendonce.ledger.kinds import Gate, incidental, kind_of
+from sendonce.ledger.models import Intent, Job, Outcome, Run, State
+from sendonce.refusals import Refusal
 from sendonce.tenants.permissions import Permission
 
 
@@ -58,8 +63,8 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     class Meta:
         model = Job
         fields = (
-            *("id", "kind", "work", "state", "code", "reason", "skipped", "skip", "attempt", "predecessor"),
-            *("runs", "intent", "outcomes", "created_at", "changed_at", "due_at", "done_at"),
+            *("id", "kind", "work", "state", "code", "reason", "skipped", "skip", "held", "attempt"),
+            *("predecessor", "runs", "intent", "outcomes", "created_at", "changed_at", "due_at", "done_at"),
         )
 
     @extend_schema_field(IntentSerializer(allow_null=True))
@@ -72,12 +77,22 @@ class VerdictSerializer(serializers.Serializer[Any]):
     evidence = serializers.CharField()
 
 
+class HeldDecision(Reason):
+    jobs = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=rewinds.MAX_BATCH)
+    decision = serializers.ChoiceField(rewinds.Decision.choices)
+
+
+class DecidedSerializer(serializers.Serializer[Any]):
+    decided = serializers.IntegerField(help_text="How many of them were still held.")
+
+
 class JobFilter(filters.FilterSet):
     candidate = filters.UUIDFilter("subject")
+    work = filters.UUIDFilter("work_id")
 
     class Meta:
         model = Job
-        fields = ("state", "kind")
+        fields = ("state", "kind", "held")
 
 
 class Jobs(Readable[Job]):
@@ -90,7 +105,11 @@ class Jobs(Readable[Job]):
     )
     serializer_class = JobSerializer
     filterset_class = JobFilter
-    needs = {"verify": (Permission.VERIFY, Permission.SEND)}
+    needs = {
+        **dict.fromkeys(("verify", "skip", "reset"), (Permission.VERIFY, Permission.SEND)),
+        "retry": (Permission.SEND,),
+        "decide_held": (Permission.VERIFY,),
+    }
 
     def get_queryset(self) -> QuerySet[Job]:
         asked_for = self.action != "list" or "kind" in self.request.query_params
@@ -102,3 +121,52 @@ class Jobs(Readable[Job]):
         job = self.get_object()
         verification.require_may_verify(self.actor, job)
         return self.show(verification.verify(self.actor, job, **self.given(VerdictSerializer)))
+
+    @action(Reason)
+    def skip(self, request: Request, pk: UUID) -> Response:
+        """Stop every later claim. A call that has its intent may still complete."""
+        with self._current() as (job, _):
+            return self.show(jobs.skip(self.actor, job, **self.given(Reason)))
+
+    @action(Reset)
+    def reset(self, request: Request, pk: UUID) -> Response:
+        """Lift the named skip. It queues nothing, and an application needs approving again."""
+        with self._current() as (job, work):
+            given = self.given(Reset)
+            if isinstance(work, Application):
+                sending.reset(self.actor, work, given["skip"], given["reason"])
+            else:
+                jobs.reset(self.actor, job, given["skip"], given["reason"])
+        return self.show(job)
+
+    @action(Reason)
+    def retry(self, request: Request, pk: UUID) -> Response:
+        """After a failure, proof of “not sent” or a reset. It answers with the job that is now the current one."""
+        with self._current() as (job, work):
+            reason = self.given(Reason)["reason"]
+            if isinstance(work, Application):
+                job = sending.retry(self.actor, work, reason).job
+            elif job.state == State.DRAFT and job.events.filter(name="job.reset").exists():
+                job = jobs.queue(job, by=self.actor)
+            else:
+                job = jobs.retry(self.actor, job, reason)
+        return self.show(job)
+
+    @extend_schema(request=HeldDecision, responses=DecidedSerializer)
+    @decorators.action(detail=False, methods=["post"], url_path="decide-held")
+    def decide_held(self, request: Request) -> Response:
+        """Say what became of jobs that are `held` because the database was restored."""
+        given = self.given(HeldDecision)
+        return Response(
+            {"decided": rewinds.decide(self.actor, given["jobs"], given["decision"], given["reason"])}
+        )
+
+    @contextmanager
+    def _current(self) -> Iterator[tuple[Job, Any]]:
+        """The job under its lock, and its work. A skip of an attempt that is over would stop nothing."""
+        with locks.changing_job(self.get_object()) as job:
+            work = kind_of(job).model.objects.get(pk=job.work_id)
+            if work.job_id != job.id:
+                reason = "A later attempt has taken this one's place. Use that one."
+                raise Refusal("superseded", reason, existing=str(work.job_id))
+            yield job, work

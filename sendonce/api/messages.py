@@ -7,8 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sendonce.api.applications import Reset
-from sendonce.api.base import Readable, Reason, Reference, action
+from sendonce.api.base import Readable, Reason, Reference, Reset, action
 from sendonce.candidates.models import Candidate
 from sendonce.ledger import jobs
 from sendonce.ledger.models import State

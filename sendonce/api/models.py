@@ -60,6 +60,8 @@ class Webhook(TenantModel):
         return reverse("webhooks:detail", args=[self.pk])
 
     def wants(self, event: Event) -> bool:
+        if event.name == "webhook.tested":
+            return event.about == self.id
         return not self.events or bool({event.name, f"{event.name.partition('.')[0]}.*"} & set(self.events))
 
 

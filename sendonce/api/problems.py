@@ -28,7 +28,7 @@ class Problem(serializers.Serializer[Any]):
     errors = serializers.DictField(
         child=serializers.ListField(child=serializers.CharField()), required=False, help_text="By field."
     )
-    existing = serializers.UUIDField(required=False, help_text="With a `duplicate_` code: the one there is.")
+    existing = serializers.UUIDField(required=False, help_text="The object to use in its place.")
 
 
 def problem(status: int, code: str, detail: str, /, *, wait: int | None = None, **extra: Any) -> JsonResponse:

@@ -1,15 +1,19 @@
-from django.urls import re_path
+from django.urls import path, re_path
 from rest_framework.routers import SimpleRouter
 
 from sendonce.api import (
     accounts,
+    application_templates,
     applications,
     availability,
     boards,
     candidates,
+    consents,
+    events,
     hand_overs,
     imports,
     inbound,
+    incidents,
     interviews,
     jobs,
     messages,
@@ -17,9 +21,12 @@ from sendonce.api import (
     paid,
     privacy,
     problems,
+    proofs,
+    schema,
     sequences,
     teams,
 )
+from sendonce.api.webhooks import resources as webhooks
 
 router = SimpleRouter(use_regex_path=False)
 router.register("accounts", accounts.Accounts, "account")
@@ -39,6 +46,14 @@ router.register("inbound-mail", inbound.InboundMails, "inbound-mail")
 router.register("interview-plans", interviews.Plans, "interview-plan")
 router.register("interviewers", interviews.Interviewers, "interviewer")
 router.register("interviews", interviews.Interviews, "interview")
+router.register("application-templates", application_templates.Templates, "application-template")
+router.register("applications", proofs.Proofs, "application-record")
+router.register("consents", consents.Consents, "consent")
+router.register("events", events.Events, "event")
+router.register("history", events.History, "history")
+router.register("incidents", incidents.Incidents, "incident")
+router.register("webhook-deliveries", webhooks.Deliveries, "webhook-delivery")
+router.register("webhooks", webhooks.Webhooks, "webhook")
 router.register("jobs", jobs.Jobs, "job")
 router.register("openings", openings.Openings, "opening")
 router.register("paid-services", paid.Services, "paid-service")
@@ -50,4 +65,10 @@ router.register("members", teams.Members, "member")
 router.register("team-invitations", teams.Invitations, "team-invitation")
 
 app_name = "api"
-urlpatterns = [*router.urls, *teams.workspace_urls, re_path("", problems.no_such_route, name="no_such_route")]
+urlpatterns = [
+    *router.urls,
+    *teams.workspace_urls,
+    path("schema/", schema.description, name="schema"),
+    path("docs/", schema.docs, name="docs"),
+    re_path("", problems.no_such_route, name="no_such_route"),
+]

@@ -84,6 +84,7 @@ INSTALLED_APPS = [
     "django_filters",
     "django_htmx",
     "django_q",
+    "drf_spectacular_sidecar",
     "pgtrigger",
 ]
 if SENDONCE_DEMO_HOSTS:
@@ -215,9 +216,21 @@ if SENDONCE_MAIL:
 
 REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "sendonce.api.schema.AutoSchema",
     "EXCEPTION_HANDLER": "sendonce.api.problems.handle",
     "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Sendonce",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Send an API key as `Authorization: Bearer KEY`. A POST with an `Idempotency-Key` is safe to repeat. "
+        "Errors are RFC 9457 problem details with a stable `code`."
+    ),
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "COMPONENT_SPLIT_REQUEST": True,
+    # The default hook moves choices into components, and makes up names for those that share a field's name.
+    "POSTPROCESSING_HOOKS": [],
 }
 
 USE_TZ = True

@@ -19,6 +19,7 @@ urlpatterns = [
     path("candidates/", include("sendonce.candidates.urls")),
     path("imports/", include("sendonce.imports.urls")),
     path("openings/", include("sendonce.openings.urls")),
+    path("settings/webhooks/", include("sendonce.api.webhooks.urls")),
     path("", include("sendonce.boards.urls")),
     path("", include("sendonce.outreach.interviews.urls")),
     path("", include("sendonce.webforms.urls")),

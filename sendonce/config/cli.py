@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psycopg
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
@@ -42,6 +43,8 @@ NEEDS_NO_DATABASE = {
     "spectacular",
     "version",
 }
+# An embedded database that is new is set up for these.
+NEEDS_TABLES = {"audit", "create-tenant", "createsuperuser", "recover", "rotate-keys", "web", "worker"}
 
 
 def main() -> None:
@@ -50,10 +53,10 @@ def main() -> None:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "sendonce.config.settings"
     try:
-        _run(sys.argv[1], sys.argv[2:])
+        _run(sys.argv[1].replace("_", "-"), sys.argv[2:])
     except (environment.SetupError, ImproperlyConfigured) as error:
         sys.exit(f"sendonce: {error}")
-    except OperationalError as error:
+    except (OperationalError, psycopg.OperationalError) as error:
         sys.exit(f"sendonce: The database cannot be used: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
@@ -68,10 +71,10 @@ def _run(command: str, arguments: list[str]) -> None:
         os.execv(sys.executable, [sys.executable, "-P", "-m", "sendonce.drill", *arguments])
     elif command == "web":
         options = web.parser().parse_args(arguments)
-        with _database():
+        with _database(command):
             web.serve(options)
     elif _needs_database(command, arguments):
-        with _database():
+        with _database(command):
             _django(command, arguments)
     else:
         _django(command, arguments)
@@ -89,12 +92,24 @@ def _django(command: str, arguments: list[str]) -> None:
 
 
 @contextmanager
-def _database() -> Iterator[None]:
+def _database(command: str) -> Iterator[None]:
     environment.secret_key()  # Refuse before a database is created for nothing.
     environment.public_url()
-    if os.environ.get("DATABASE_URL"):
+    if url := os.environ.get("DATABASE_URL"):
+        environment.database()
+        # The services wait for a database that is away.
+        if command in NEEDS_TABLES - {"web", "worker"} and not _has_tables(url):
+            raise environment.SetupError("The database is not set up yet. Run `sendonce migrate` first.")
         yield
         return
     with embedded.running(environment.data_dir()) as url:
+        if command in NEEDS_TABLES and not _has_tables(url) and up.Role(list(up.MIGRATE)).start().wait():
+            raise environment.SetupError("'migrate' failed; its message is above.")
         os.environ["DATABASE_URL"] = url
         yield
+
+
+def _has_tables(url: str) -> bool:
+    """Whether a first `migrate` has reached its last step, which installs the ledger's routines."""
+    with psycopg.connect(url, connect_timeout=10) as connection:
+        return connection.execute("SELECT to_regproc('ledger_lock_job')").fetchone() != (None,)

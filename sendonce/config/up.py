@@ -20,6 +20,7 @@ from sendonce.config import embedded, environment, web
 from sendonce.config.environment import SetupError
 
 HOST = "127.0.0.1"
+MIGRATE = ("migrate", "--no-input", "--verbosity=0")
 LONGEST_PAUSE = 30  # Seconds between restarts of a role that keeps dying.
 PR_SET_PDEATHSIG = 1
 
@@ -50,7 +51,7 @@ class Role:
             [sys.executable, "-P", "-m", "sendonce", *self.arguments],
             env={**os.environ, "PYTHONPATH": environment.python_path(), "PYTHONUNBUFFERED": "1"},
             stdin=subprocess.DEVNULL,
-            preexec_fn=partial(_stop_with_parent, self.stop_signal),
+            preexec_fn=partial(_prepare_child, self.stop_signal),
         )
         self.started_at = time.monotonic()
         return self.process
@@ -75,6 +76,8 @@ class Supervisor:
         self.stopping = False
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._ask_to_stop)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+            signal.signal(signal.SIGHUP, self._ask_to_stop)
 
     def _ask_to_stop(self, *_: object) -> None:
         self.stopping = True
@@ -143,7 +146,7 @@ def run(options: argparse.Namespace) -> None:
             supervisor.database = embedded.Server(environment.data_dir())
         stack.callback(supervisor.stop)
         _say("Preparing the database.")
-        supervisor.complete("migrate", "--no-input", "--verbosity=0")
+        supervisor.complete(*MIGRATE)
         if options.demo:
             _start_demo(supervisor, options)
         if not options.no_worker:
@@ -204,12 +207,15 @@ def _descendants(pid: int) -> list[psutil.Process]:
     return []
 
 
-def _stop_with_parent(number: int) -> None:
-    """If the supervisor alone is killed, its children stop instead of keeping the port."""
+def _prepare_child(stop_signal: int) -> None:
+    # Closing the terminal must not kill a worker in mid-call. The supervisor stops them in order.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(stop_signal, signal.SIG_DFL)
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, number)
+        # If the supervisor alone is killed, its children stop instead of keeping the port.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, stop_signal)
 
 
 def _say(message: str) -> None:
-    with suppress(BrokenPipeError):  # Ctrl-C also ends whatever reads our output.
+    with suppress(OSError):  # Ctrl-C also ends whatever reads our output.
         print(message, flush=True)

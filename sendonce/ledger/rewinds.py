@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import models, transaction
@@ -68,10 +69,11 @@ def _hold(name: UUID) -> Rewind | None:
             return None  # Another host was first.
         # The new server's clock may be behind the one that the marks were made by.
         now = max([sql.now(), *(mark.at for mark in lineage.marks(name))])
+        whole_at = Installation.get().whole_at or now
         rewind, _ = Rewind.objects.update_or_create(
             resumed_at=None,
             defaults={"sign": sign, "noticed_at": now},
-            create_defaults={"sign": sign, "noticed_at": now, "lost_from": Installation.get().whole_at},
+            create_defaults={"sign": sign, "noticed_at": now, "lost_from": whole_at},
         )
         Installation.objects.update(held_since=now, lineage=lineage.current(), whole_at=now, marks_since=now)
         for _ in _each_tenant():
@@ -93,8 +95,8 @@ def _hold_tenant(rewind: Rewind) -> None:
     for job in Job.objects.filter(state__in=states.RUNNING).select_related("run"):
         if job.run:
             claims.release(job.run, lost, ending=None)
-    interval = {"lost_from": rewind.lost_from.isoformat(), "lost_until": rewind.noticed_at.isoformat()}
-    events.record("database.rewound", about=scope.current(), held=count, **interval)
+    start, end = rewind.lost_from.isoformat(), rewind.noticed_at.isoformat()
+    events.record("database.rewound", about=scope.current(), held=count, lost_from=start, lost_until=end)
 
 
 def _unfinished() -> QuerySet[Job]:
@@ -156,7 +158,7 @@ def release_everything(operator: User, reason: str) -> int:
     return released
 
 
-def _release(chosen: list[Job], reason: str, by: Actor | None = None, **data: str) -> int:
+def _release(chosen: list[Job], reason: str, by: Actor | None = None, **data: Any) -> int:
     """Needs the tenant's lock, whose end wakes them. Each still has to pass every gate."""
     for job in chosen:
         Job.objects.filter(pk=job.pk).update(held=False)

@@ -68,7 +68,7 @@ def check_restorable(source: Path) -> None:
 
 def restore(source: Path) -> None:
     """Replace everything in one transaction, so that a damaged file changes nothing."""
-    reading = [_program("pg_restore"), *PORTABLE, "--file=-", source.resolve()]
+    reading = [_program("pg_restore"), *PORTABLE, "--file=-", str(source.resolve())]
     loading = [_program("psql"), "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", *_address()]
     with (
         tempfile.TemporaryFile() as errors,
@@ -104,7 +104,7 @@ def holds_sendonce() -> bool:
     return sql.value("SELECT to_regclass('ledger_intent') IS NOT NULL")
 
 
-def _program(name: str) -> Path:
+def _program(name: str) -> str:
     """For dumping, the oldest that can read this server, so that the most can read its file. Else the newest."""
     needed = connection.pg_version // 10_000  # type: ignore[attr-defined]
     able = [build for build in postgres.builds(name) if build.version >= needed]
@@ -115,7 +115,7 @@ def _program(name: str) -> Path:
             "or name their directory in SENDONCE_POSTGRES_BIN.",
         )
     choose = min if name == "pg_dump" else max
-    return choose(able, key=lambda build: build.version).programs / name
+    return str(choose(able, key=lambda build: build.version).programs / name)
 
 
 def _address() -> list[str]:

@@ -11,6 +11,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 IDS = ("tenant", "job", "run")
+# The pool speaks only of connections, and says why one could not be made.
+TRUSTED = ("sendonce.", "psycopg.pool")
 
 
 class JsonFormatter(logging.Formatter):
@@ -34,7 +36,7 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(entry, default=str)
 
     def _message(self, record: logging.LogRecord) -> str:
-        if self.quoting or record.name.startswith("sendonce."):
+        if self.quoting or record.name.startswith(TRUSTED):
             return record.getMessage()
         if hasattr(record, "status_code"):
             return f"Answered with status {record.status_code}"

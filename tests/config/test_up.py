@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from sendonce.config import embedded
+from tests.database import scratch_database
 from tests.installations import free_port, status_of
 from tests.waiting import wait_until
 
@@ -34,11 +35,14 @@ def test_up_survives_being_killed_and_ctrl_c_finishes_the_call_in_flight(install
     installation.environment["SENDONCE_OUTBOUND_HOSTS"] = "127.0.0.1"
     port, database = free_port(), embedded.Server(installation.data_dir)
     url = f"http://127.0.0.1:{port}"
+    # Nothing else is running, and the data directory is new.
+    tenant = json.loads(installation.run("create-tenant", "Agency", "--owner", "rita@agency.example").stdout)
+    assert not database.alive()
     killed = installation.start("up", "--no-worker", "--port", port)
     assert url in killed.wait_for_output("Press Ctrl-C")
     assert httpx.get(f"{url}/static/admin/css/base.css").headers["Content-Type"].startswith("text/css")
     assert (status_of(f"{url}/healthz"), status_of(f"{url}/readyz")) == (200, 503)
-    tenant = json.loads(installation.run("create-tenant", "Agency", "--owner", "rita@agency.example").stdout)
+    assert installation.run("audit").returncode == 0
     message = send(url, tenant["api_key"], smtp)
     killed.signal_group(signal.SIGKILL)
     database.crash()
@@ -53,6 +57,7 @@ def test_up_survives_being_killed_and_ctrl_c_finishes_the_call_in_flight(install
     wait_until(lambda: status_of(f"{url}/readyz") == 200)
 
     up.signal_group(signal.SIGINT)
+    up.signal_group(signal.SIGHUP)  # And then the terminal is closed.
     wait_until(lambda: role(up, "web") is None)
     assert database.alive() and role(up, "worker")
     smtp.release()
@@ -74,6 +79,13 @@ from sendonce.tenants import scope
 with scope.entered(UUID("{tenant}")):
     print(*Job.objects.values_list("state", flat=True))
 """
+
+
+def test_an_external_database_that_is_away_or_not_set_up_is_named(installation, database_url):
+    away = installation.run("audit", DATABASE_URL=f"postgresql://rita:hunter2@127.0.0.1:{free_port()}/x")
+    assert "Connection refused" in away.stderr and "hunter2" not in away.stderr
+    with scratch_database(database_url) as empty:
+        assert "Run `sendonce migrate` first" in installation.run("audit", DATABASE_URL=empty).stderr
 
 
 def test_a_port_in_use_is_named_before_anything_starts(installation):

@@ -10,15 +10,18 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import psycopg
 
 from bench.sink import Sink, p95
 from sendonce.drill import scratch
 
 MAILBOXES = 40
+PID_FILE = "postgres/cluster/postmaster.pid"
 PINGS, WARM_UP = 45, 5
 
 
@@ -41,7 +44,38 @@ PEERS = {
 }
 
 
-def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[float, float | None]:
+class Pace(NamedTuple):
+    rate: float
+    # Processor milliseconds for each send.
+    workers: float
+    database: float
+
+
+def pace(sink: Sink, emails: int, groups: list[scratch.Group]) -> Pace:
+    """Between the first tenth of the arrivals and the last, so that starting up does not count."""
+    postmaster = psutil.Process(int(Path(os.environ["SENDONCE_DATA_DIR"], PID_FILE).read_text().split()[0]))
+
+    def reading(arrived: int) -> tuple[float, ...]:
+        sink.wait_for(arrived)
+        workers = [process for group in groups for process in group.processes()]
+        return len(sink.arrivals), time.time(), seconds(workers), seconds([postmaster, *postmaster.children()])
+
+    first, last = reading(emails // 10), reading(emails * 9 // 10)
+    sent, elapsed, workers, database = (after - before for before, after in zip(first, last, strict=True))
+    sink.wait_for(emails)
+    return Pace(sent / elapsed, 1000 * workers / sent, 1000 * database / sent)
+
+
+def seconds(processes: list[psutil.Process]) -> float:
+    """Processor time, with that of children that have ended."""
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[Pace, float | None]:
     peer, module, url = PEERS[name], f"bench.peers.{name}", os.environ["DATABASE_URL"]
     with psycopg.connect(url, autocommit=True) as server:
         server.execute("DROP DATABASE IF EXISTS peer WITH (FORCE)")
@@ -64,10 +98,8 @@ def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[float, f
         database.execute("VACUUM ANALYZE")
         database.execute("CHECKPOINT")
     with ExitStack() as stack:
-        for _ in range(peer.copies):
-            stack.enter_context(scratch.Group(module, "work", **environment))
-        sink.wait_for(emails)
-        rate = sink.rate()
+        groups = [stack.enter_context(scratch.Group(module, "work", **environment)) for _ in range(peer.copies)]
+        rate = pace(sink, emails, groups)
         if not peer.listens or threads != peer.threads[0]:
             return rate, None
         time.sleep(2)
@@ -76,7 +108,7 @@ def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[float, f
         return rate, p95(sink.waits(asked)[WARM_UP:])
 
 
-def run_sendonce(sink: Sink, emails: int) -> tuple[float, float]:
+def run_sendonce(sink: Sink, emails: int) -> tuple[Pace, float]:
     from bench import seed
     from sendonce.applications.sending import send
     from sendonce.ledger import audit
@@ -86,9 +118,8 @@ def run_sendonce(sink: Sink, emails: int) -> tuple[float, float]:
     agency.write(emails)
     drafts = agency.write(PINGS, "draft")
     seed.analyse()
-    with scratch.Group("sendonce", "worker"), scope.entered(agency.id):
-        sink.wait_for(emails)
-        rate, asked = sink.rate(), {}
+    with scratch.Group("sendonce", "worker") as workers, scope.entered(agency.id):
+        rate, asked = pace(sink, emails, [workers]), {}
         time.sleep(2)
         for application in drafts:
             asked[application.to[0].partition("@")[0]] = time.time()
@@ -99,9 +130,10 @@ def run_sendonce(sink: Sink, emails: int) -> tuple[float, float]:
     return rate, p95(sink.waits(asked)[WARM_UP:])
 
 
-def report(label: str, rate: float, wait: float | None) -> None:
+def report(label: str, found: Pace, wait: float | None) -> None:
     idle = f"{wait * 1000:.0f} ms idle p95" if wait else ""
-    print(f"{label:<48}{rate:>6.0f} sends/s   {idle}", flush=True)
+    cost = f"{found.workers:>5.1f} ms in workers, {found.database:.1f} in PostgreSQL"
+    print(f"{label:<40}{found.rate:>5.0f} sends/s  {cost}   {idle}", flush=True)
 
 
 def main() -> None:

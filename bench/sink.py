@@ -46,11 +46,6 @@ class Sink:
                 raise TimeoutError(f"{len(self.arrivals)} of {count} messages arrived")
             time.sleep(0.05)
 
-    def rate(self) -> float:
-        """Messages a second, between the first tenth and the last, so that starting up does not count."""
-        first, last = len(self.arrivals) // 10, len(self.arrivals) * 9 // 10
-        return (last - first) / (self.arrivals[last][1] - self.arrivals[first][1])
-
     def waits(self, asked: dict[str, float]) -> list[float]:
         """For each recipient, the seconds from asking to arriving."""
         return [arrived - asked[name] for name, arrived in self.arrivals if name in asked]

@@ -1,6 +1,7 @@
 """Procrastinate: LISTEN/NOTIFY, and a thread for each send in flight."""
 
 import asyncio
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -8,6 +9,7 @@ import procrastinate
 
 from bench.peers import work
 
+logging.disable(logging.WARNING)
 app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=work.URL, min_size=2, max_size=8))
 threads = ThreadPoolExecutor(work.THREADS)
 

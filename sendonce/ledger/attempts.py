@@ -29,8 +29,10 @@ def done(job: Job, at: datetime, code: str = "", by: Actor | None = None, note: 
 def not_sent(job: Job, code: str, reason: str, by: Actor | None = None, note: Note | None = None) -> None:
     """There is proof that nothing happened. The database checks that it is on record."""
     states.move(job, State.NOT_SENT, code, reason, by=by, note=note, voided=True, done_at=None)
-    if went := others(job).filter(state=State.DONE).first():
-        _make_current(went)
+    # After a late receipt, the current attempt need not be the newest.
+    went = others(job).filter(state=State.DONE).first()
+    if current := went or others(job).filter(attempt__gt=job.attempt).order_by("attempt").last():
+        _make_current(current)
 
 
 def succeed(job: Job, **fields: Any) -> Job:
@@ -71,6 +73,9 @@ def _contradicted(job: Job) -> None:
     if successor and successor.state in states.UNSENT:
         reason = "The earlier attempt turned out to have been sent, so this one was stopped."
         states.move(successor, State.FAILED, ALREADY_SENT, reason)
+    elif successor:
+        # It has an intent, but its replay could be its first delivery, and that would be the second.
+        states.update(successor, replay_ended=True)
     if successor is None or successor.state == State.FAILED:
         _make_current(job)
 

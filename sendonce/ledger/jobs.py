@@ -70,6 +70,9 @@ def _withdraw(job: Job, code: str = "", reason: str = "", by: Actor | None = Non
 def change_lane(job: Job, lane: Lane) -> None:
     """Send a job that has no intent through another account. Needs the job's lock."""
     require_unsent(job)
+    if lane.id != job.lane_id and job.state == State.QUEUED:
+        # Whatever it was waiting out belonged to the old account.
+        states.update(job, due_at=AT_ONCE, code="", reason="")
     states.update(job, lane=lane)
 
 
@@ -123,7 +126,8 @@ def retry(by: Actor, job: Job, reason: str) -> Job:
                 return job
         elif job.state != State.FAILED or Intent.objects.filter(job=job).exists():
             raise Refusal("not_retryable", "Another attempt needs proof that this one was not sent.")
-        states.move(job, State.QUEUED, due=AT_ONCE, by=by, note=reason, requested_by=by, claims=0)
+        afresh: dict[str, Any] = {"requested_by": by, "automatic": False, "claims": 0}
+        states.move(job, State.QUEUED, due=AT_ONCE, by=by, note=reason, **afresh)
     return job
 
 

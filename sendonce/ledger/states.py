@@ -48,8 +48,9 @@ def move(
     # Going back to the queue after a claim is not a new request.
     is_news = is_news and not (state == State.QUEUED and job.state == State.CLAIMED)
     if state == State.NOT_SENT or (job.state == State.CLAIMED and state in UNSENT):
-        # It may have been what stood in the way of the same person's other work.
-        locks.wake(Job.objects.filter(subject=job.subject))
+        # It may have been what stood in the way of the same person's other work. One that has a time for its
+        # own recheck keeps it, or two jobs that both fail their last check would wake each other for ever.
+        locks.wake(Job.objects.filter(subject=job.subject, due_at=None))
     if state != job.state:
         fields["changed_at"] = AT_ONCE
     if is_news and state in FOLLOWED_UP and kind_of(job).follows_up:

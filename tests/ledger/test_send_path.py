@@ -7,7 +7,7 @@ import pytest
 from django.db import connection, transaction
 from django_q.exceptions import TimeoutException
 
-from sendonce.applications import gates, review, sending
+from sendonce.applications import drafts, gates, review, sending
 from sendonce.applications.kind import ApplicationKind
 from sendonce.ledger import claims, feed, jobs, outcomes, recovery, send, sql, states
 from sendonce.ledger.calls import Answer, NotReady, Result
@@ -358,3 +358,20 @@ def test_a_mailbox_keeps_to_its_concurrency(owner, smtp):
         == sum(bool(claim and claim.granted) for claim in taken)
         == 2
     )
+
+
+@guarantee("C18")
+def test_two_jobs_that_fail_their_last_check_do_not_wake_each_other(owner, mailbox, application):
+    queued(owner, new_application(owner, mailbox, application.candidate, documents=application.documents()))
+    with tampering() as database:
+        database.execute("UPDATE candidates_blob SET content = 'rot'")
+    assert [send.send_next(mailbox.id) for _ in range(3)] == [True, True, False]
+
+
+def test_moving_to_another_mailbox_leaves_the_old_ones_limit_behind(owner, smtp, mailbox):
+    small = new_mailbox(owner, smtp, daily_limit=1)
+    waiting = [queued(owner, new_application(owner, small)) for _ in range(2)][-1]
+    work()
+    queued(owner, drafts.edit(owner, waiting, account=mailbox))
+    work()
+    assert len(smtp.received) == 2

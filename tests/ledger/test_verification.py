@@ -145,3 +145,19 @@ def test_a_hard_bounce_reopens_an_application_and_the_address_can_be_corrected(o
         ["hiring@employer.example"],
         ["right@employer.example"],
     ]
+
+
+@guarantee("V5", "V6")
+def test_a_late_receipt_that_then_bounces_can_still_be_sent_to_the_right_address(
+    owner, smtp, application, doubt
+):
+    verification.verify(owner, doubt, "not_sent", "Not in the log")
+    sending.retry(owner, application, "Again")
+    outcomes.record_webhook(doubt.id, "late", LATE)
+    verification.bounced(doubt, "every_recipient", "No such user.")
+    verification.verify(owner, doubt, "not_sent", "The bounce says so")
+
+    drafts.edit(owner, now(application), to=["right@employer.example"])
+    sending.retry(owner, approved(owner, application), "Corrected")
+    work()
+    assert smtp.received[-1].recipients == ["right@employer.example"]

@@ -116,7 +116,7 @@ def test_columns_with_the_same_name_or_none_can_be_told_apart():
     assert read(b"Name,Email,Email,\nA,b,c,d")[0] == ["Name", "Email", "Email (3)", "Column 4"]
 
 
-@pytest.mark.parametrize("rest", [b"B,plain\nC,plain\n", b'B,plain\nC,"quoted"\n'])
+@pytest.mark.parametrize("rest", [b"", b"B,plain\nC,plain\n", b'B,plain\nC,"quoted"\n'])
 def test_a_stray_quotation_mark_never_swallows_rows(rest):
     assert "Row 2 opens a quotation mark" in refusal(b'Name,Notes\nA,"open\n' + rest).reason
 

@@ -81,6 +81,8 @@ def _lines(text: IO[str], consumed: list[str]) -> Iterator[str]:
         if index or not STATED_SEPARATOR.fullmatch(line):
             consumed.append(line)
             yield line
+    # Only a row whose quotation mark is still open reads on past the end, and this has it checked.
+    consumed.append("")
 
 
 def _check_quotes(lines: list[str], separator: str) -> None:

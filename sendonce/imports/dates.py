@@ -35,6 +35,7 @@ MONTHS = [
 TIME = re.compile(
     r"[t\s,(]\s*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?\s*(?:[+-]\d\d?:?\d*)?"
 )
+WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 NUMERIC = re.compile(r"(\d{1,4}) ?([-/. 年년]) ?(\d\d?) ?[-/. 月월] ?(\d{1,4})[.日일]?")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 EARLIEST = 1970
@@ -48,7 +49,7 @@ def readings(text: str, zone: tzinfo = UTC) -> Readings:
     if len(text) > 80:
         return {}
     text = TIME.sub(" ", unicodedata.normalize("NFKC", text).lower()).strip(" ,()")
-    if numeric := NUMERIC.fullmatch(text):
+    if numeric := NUMERIC.fullmatch(WEEKDAY.sub("", text)):
         first, separator, second, third = numeric.groups()
         if len(first) == 4:
             return _in_any_order(_date(first, second, third))

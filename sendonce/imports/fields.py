@@ -84,8 +84,12 @@ LOCATION = _spelt(
 )
 LINK = _spelt(f"{OPENING} apply application advert ad -", "url link") + _spelt("urls links lien enlace")
 OPTED_OUT = _spelt(
-    "- massmail email hasopted is", "optout optedout unsubscribed unsubscribe", "- at on date"
-) + _spelt("donotcontact donotemail dnc nocontact hasoptedoutofemail suppressed abgemeldet")
+    "- massmail email hasopted is has marketing mailing gdpr contact",
+    "optout optedout unsubscribed unsubscribe",
+    "- at on date",
+) + _spelt(
+    "donotcontact donotemail donotmail dontcontact dontemail dnc nocontact hasoptedoutofemail suppressed abgemeldet"
+)
 
 NAMES = {
     "name": Field("Full name", NAME),
@@ -98,6 +102,11 @@ CONTACTS = {
     "phone": Field("Phone", PHONE, many=True),
     "linkedin_url": Field("LinkedIn address", LINKEDIN),
 }
+# In a list of applications, a "contact" is as often the client's.
+OWN_CONTACTS = CONTACTS | {
+    "email": Field("Email", EMAIL + _spelt("contact", "email emailaddress"), many=True),
+    "phone": Field("Phone", PHONE + _spelt("contact", "phone phonenumber telephone mobile"), many=True),
+}
 ROLE = {
     "employer": Field("Employer", EMPLOYER),
     "title": Field("Title", TITLE),
@@ -107,7 +116,7 @@ ROLE = {
 FIELDS: dict[str, dict[str, Field]] = {
     Kind.CANDIDATES: {
         **NAMES,
-        **CONTACTS,
+        **OWN_CONTACTS,
         "external_id": Field("External id", ["externalid", *CANDIDATE_ID, *OWN_ID]),
         "job_title": Field(
             "Current title",
@@ -155,8 +164,8 @@ FIELDS: dict[str, dict[str, Field]] = {
         ),
     },
     Kind.OPT_OUTS: {
-        **CONTACTS,
-        "email": Field("Email", [*EMAIL, "contactemail", "recipient"], many=True),
+        **OWN_CONTACTS,
+        "email": Field("Email", [*OWN_CONTACTS["email"].headers, "recipient"], many=True),
         "external_id": Field("External id", ["externalid", *CANDIDATE_ID]),
         "opted_out": Field("Opted out", OPTED_OUT, many=True),
     },

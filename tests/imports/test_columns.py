@@ -94,3 +94,13 @@ def test_a_given_mapping_may_spell_a_header_its_own_way():
 def test_an_unusable_mapping_is_refused_with_its_cause(mapping, cause):
     with pytest.raises(Invalid, match=cause):
         columns.check("candidates", ["A", "B"], mapping)
+
+
+def test_contact_and_opt_out_columns_are_found_under_their_longer_names():
+    headers = ["Contact Email", "Contact Phone", "Marketing Opt Out", "Do not mail"]
+    assert list(columns.recognise("candidates", headers, []).values()) == [
+        "email",
+        "phone",
+        *["opted_out"] * 2,
+    ]
+    assert columns.recognise("applications", headers, []) == {}

@@ -6,14 +6,15 @@ Reasons and warnings name the field and never quote its value: they are kept aft
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import TypeVar
 
 from sendonce.candidates import contacts
 from sendonce.candidates.contacts import Detail
 from sendonce.imports import dates
-from sendonce.imports.fields import FIELDS, NAMES, Kind
+from sendonce.imports.fields import CONTACTS, FIELDS, NAMES, Kind
 from sendonce.imports.files.sheets import UNCALCULATED
 from sendonce.imports.text import clean, squash
 from sendonce.openings import links
@@ -26,7 +27,9 @@ MAX_VALUES = 20
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|REF!|VALUE!|NAME\?|DIV/0!|NULL!|NUM!|ERROR!)")
 NOTHING = {"n/a", "n.a.", "na", "nan", "none", "null", "nil", "\\n", "unknown", "-", "--", "–", "—", "?"}
 ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
-BETWEEN_VALUES = re.compile(r":::|[;|]|,(?!\d+E\+)| / | or ")
+# A comma also comes before an extension, and a slash after an area code: "030 / 23125001".
+BETWEEN_VALUES = re.compile(r":::|[;|]|,(?!\d+E\+| ?(?:ext\.?|x) ?\d+\b(?!\S*@))| / | or ")
+AREA_CODE = re.compile(r"(?<![\d)] )(?<![\w+(.-])((?:\+\d{1,3} ?(?:\(0\) ?)?|0)\d{2,5}) / (?=\d)")
 EMAIL_IN_TEXT = re.compile(r"<([^<>\s]+@[^<>\s]+)>")
 YES = {
     "true",
@@ -68,7 +71,7 @@ NO |= {"optin", "optedin", "subscribed", "unchecked"}
 CLOSED = {
     "closed",
     "filled",
-    "full",
+    "inactive",
     "placed",
     "cancelled",
     "canceled",
@@ -135,6 +138,15 @@ class Reader:
             record.sent_on, record.sent_by = row.sent_on(), row.text("sent_by")
         return record
 
+    def opt_out_in(self, cells: Sequence[str]) -> Person:
+        """For a row that `read` refused: whom it opts out, going by its contacts alone."""
+        if self.kind == Kind.OPT_OUTS or "opted_out" in self.names:
+            kept = [place for place, name in enumerate(self.names) if name in (*CONTACTS, "opted_out")]
+            reader = replace(self, kind=Kind.OPT_OUTS, names=[self.names[place] for place in kept])
+            with suppress(LeftOut):
+                return reader.read([cells[place] for place in kept]).person
+        return Person([], {})
+
 
 class _Row:
     def __init__(self, reader: Reader, cells: Sequence[str]) -> None:
@@ -178,7 +190,11 @@ class _Row:
         return found
 
     def split(self, name: str) -> list[str]:
-        parts = (part.strip() for value in self.values[name] for part in BETWEEN_VALUES.split(value))
+        parts = (
+            part.strip()
+            for value in self.values[name]
+            for part in BETWEEN_VALUES.split(AREA_CODE.sub(r"\1 ", value))
+        )
         return [part for part in parts if part]
 
     def external_id(self, name: str) -> str:
@@ -260,7 +276,9 @@ class _Row:
             for name in ("employer", "title"):
                 if not fields[name]:
                     raise LeftOut(f"The row has no {name}.")
-        closed = squash(self.text("status")) in CLOSED | NO
+        status = self.text("status")
+        # The first word decides, as in Bullhorn's "Filled by Client" and "Lost to Competitor".
+        closed = squash(status) in {*NO, "full"} or squash("".join(re.findall(r"\w+", status)[:1])) in CLOSED
         return Role(urls, {name: value for name, value in fields.items() if value}, closed)
 
     def sent_on(self) -> date | None:

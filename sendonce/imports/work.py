@@ -24,7 +24,7 @@ from sendonce.imports.files.tables import Table
 from sendonce.imports.loading.applications import load_applications
 from sendonce.imports.loading.entries import Entry, Result
 from sendonce.imports.loading.openings import load_openings
-from sendonce.imports.loading.people import load_candidates, load_opt_outs
+from sendonce.imports.loading.people import keep_opt_outs, load_candidates, load_opt_outs
 from sendonce.imports.models import Batch, Import, Remark
 from sendonce.imports.records import SHIFTED, LeftOut, Reader
 from sendonce.imports.text import clean
@@ -150,6 +150,7 @@ def _import(batch: Batch, entries: list[Entry]) -> bool:
         run.by.require(Permission.WRITE)
         with transaction.atomic():
             LOADERS[Kind(run.kind)](run.by, [entry for entry in entries if entry.result != Result.REJECTED])
+            keep_opt_outs(run.by, [entry for entry in entries if entry.result == Result.REJECTED])
             transaction.set_rollback(run.dry_run)
         _count(run, entries)
     return True
@@ -175,6 +176,8 @@ def _entries(reader: Reader, batch: Batch | None) -> list[Entry]:
             entry.record = reader.read(cells)
         except LeftOut as reason:
             entry.reject(str(reason))
+            if cells:
+                entry.record.person = reader.opt_out_in(cells)
     return entries
 
 

@@ -118,6 +118,22 @@ def test_the_opt_out_of_a_row_that_is_left_out_still_holds(owner):
     assert people.add_candidate(owner, "Sam", emails=["sam@mail.example"]).opted_out_at
 
 
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        (
+            "candidates",
+            "Name,Email,Opted out\nRen\ufffd Zoë Müller,sam@mail.example,yes\nRen\ufffd Zoë,li@mail.example,no\n",
+        ),
+        ("opt_outs", "Email,Candidate id\nsam@mail.example,1.23457E+17\n"),
+    ],
+)
+def test_the_opt_out_of_a_row_with_an_unreadable_cell_still_holds(owner, kind, content):
+    assert reasons(imported(owner, content, kind))[2].endswith(". Its opt-out was recorded.")
+    assert people.add_candidate(owner, "Sam", emails=["sam@mail.example"]).opted_out_at
+    assert not people.add_candidate(owner, "Li", emails=["li@mail.example"]).opted_out_at
+
+
 def test_an_opt_out_reaches_merged_rows_and_whatever_stops_on_one(owner, monkeypatch):
     monkeypatch.setattr(people, "AFTER_OPT_OUT", [(told := []).append])
     sam, twin = (people.add_candidate(owner, "Sam", emails=[f"{n}@mail.example"]) for n in "ab")

@@ -110,3 +110,33 @@ def test_any_row_gives_a_record_or_a_reason_and_neither_quotes_it(kind, data):
         assert all(
             text.strip() and "\0" not in text for text in (record.person.fields | record.role.fields).values()
         )
+
+
+@pytest.mark.parametrize(
+    ("cell", "numbers"),
+    [
+        ("+49 30 / 23125001", ["+493023125001"]),
+        ("030 / 23125001; 0171 / 3920001", ["030 23125001", "0171 3920001"]),
+        ("+1 202 555 0101, ext. 5", ["+12025550101 ext. 5"]),
+        ("+44 20 7946 0001 / +44 20 7946 0002", ["+442079460001", "+442079460002"]),
+        ("020 7946 0001 / 020 7946 0002", ["020 7946 0001", "020 7946 0002"]),
+        ("202-555-0101 / 202-555-0102", ["202-555-0101", "202-555-0102"]),
+    ],
+)
+def test_a_number_is_not_cut_at_its_area_code_or_extension(cell, numbers):
+    record = read(name="Sam", phone=cell)
+    assert (values(record), record.warnings) == (numbers, [])
+
+
+@pytest.mark.parametrize(
+    ("status", "closed"),
+    [
+        ("Filled by Client", True),
+        ("[Closed] lost", True),
+        ("Full", True),
+        ("Full time", False),
+        ("No offers yet", False),
+    ],
+)
+def test_a_status_may_say_why_the_opening_closed(status, closed):
+    assert read("openings", employer="Acme", title="Nurse", status=status).role.closed is closed

@@ -39,10 +39,7 @@ def load_candidates(by: Actor, entries: list[Entry]) -> None:
                 raise LeftOut(NO_NAME)
             candidate, entry.result = place(roster, entry.record, overwrite=True)
         except (LeftOut, Refusal) as reason:
-            # Whatever else is wrong with the row, its opt-out holds. Its id may be another person's.
-            reachable = [d for d in person.details if d.kind != Kind.EXTERNAL and person.opted_out]
-            kept = _opt_out(roster, reachable) != Result.REJECTED
-            entry.reject(f"{reason} Its opt-out was recorded." if kept else str(reason))
+            entry.reject(str(reason))
             continue
         made[imprints[entry.number]] = candidate.id
         if person.opted_out and roster.opt_out(candidate) and entry.result == Result.UNCHANGED:
@@ -57,6 +54,18 @@ def load_opt_outs(by: Actor, entries: list[Entry]) -> None:
         entry.result = _opt_out(roster, entry.record.person.details)
         if entry.result == Result.REJECTED:
             entry.reject("The row has only your agency's own address, which identifies nobody.")
+    roster.save()
+
+
+def keep_opt_outs(by: Actor, rejected: list[Entry]) -> None:
+    """Whatever else is wrong with a row, its opt-out holds. Its id may be another person's."""
+    if not (entries := [entry for entry in rejected if entry.record.person.opted_out]):
+        return
+    roster = roster_for(by, entries)
+    for entry in entries:
+        reachable = [detail for detail in entry.record.person.details if detail.kind != Kind.EXTERNAL]
+        if _opt_out(roster, reachable) != Result.REJECTED:
+            entry.record.warnings.append("Its opt-out was recorded.")
     roster.save()
 
 

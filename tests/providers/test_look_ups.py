@@ -2,7 +2,7 @@ import pytest
 
 from sendonce.ledger import lookups
 from tests.providers.mailing import EMPLOYER, state
-from tests.servers import gmail
+from tests.servers import gmail, graph
 from tests.working import do_chores, skip_waits
 
 pytestmark = pytest.mark.guarantee("V3")
@@ -90,3 +90,11 @@ def test_a_draft_that_lingers_is_looked_at_again(in_doubt, letters):
     skip_waits()
     do_chores()
     assert state(job) == "done"
+
+
+def test_a_draft_without_a_conversation_id_is_sent_and_found(in_doubt, letters, monkeypatch):
+    whole = graph.Stored.as_json
+    monkeypatch.setattr(graph.Stored, "as_json", lambda stored: whole(stored) | {"conversationId": None})
+    job, server = in_doubt(letters, "graph")
+    do_chores()
+    assert (state(job), len(server.received)) == ("done", 1)

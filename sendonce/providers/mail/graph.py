@@ -133,9 +133,14 @@ def _create_draft(account: Account, content: bytes) -> dict[str, str]:
     draft = reply.expect("Microsoft")
     names = {"id": "id", "message_id": "internetMessageId", "thread": "conversationId"}
     try:
-        return {ours: http.identifier(draft.get(name)) for ours, name in names.items()}
+        # Only the draft's own id is needed in order to send it and to look it up.
+        return {
+            ours: http.identifier(draft.get(name))
+            for ours, name in names.items()
+            if draft.get(name) or name == "id"
+        }
     except http.Malformed:
-        raise NotReady("malformed_draft", "Microsoft answered without the draft's ids.") from None
+        raise NotReady("malformed_draft", "Microsoft answered without the draft's id.") from None
 
 
 def _attach(account: Account, path: str, attachment: Attachment) -> None:

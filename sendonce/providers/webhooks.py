@@ -33,8 +33,10 @@ def from_resend(request: HttpRequest, tenant_id: UUID, account_id: UUID) -> Http
         if account is None or not (secret := account.secrets.get("webhook_secret")):
             raise Http404
         body = request.read(BODY_BYTES)
+        # Resend signs to the Standard Webhooks spec, under that spec's header names or under Svix's.
+        prefix = "svix" if "svix-id" in request.headers else "webhook"
         headers = {
-            f"webhook-{n}": request.headers.get(f"svix-{n}", "") for n in ("id", "timestamp", "signature")
+            f"webhook-{n}": request.headers.get(f"{prefix}-{n}", "") for n in ("id", "timestamp", "signature")
         }
         try:
             Webhook(secret).verify(body, headers)

@@ -105,3 +105,12 @@ def test_a_restart_between_two_replays_keeps_the_key(owner, api, resend, new_clu
     wait_for_state(job, "done")
     assert (server.count(), len(server.received)) == (3, 1)
     assert len({request.headers["Idempotency-Key"] for request in server.requests}) == 1
+
+
+def test_a_webhook_may_carry_the_standards_own_header_names(client, resend, attended):
+    account, server = resend
+    server.fail("hang_up")
+    job = attended.send(account)
+    body, headers = server.webhook()
+    renamed = {name.replace("svix", "webhook"): value for name, value in headers.items()}
+    assert (post(client, account, body, renamed), state(job)) == (204, "done")

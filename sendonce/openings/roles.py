@@ -10,7 +10,7 @@ from sendonce.pages.folding import fold
 
 LEGAL_FORM_AFTER = re.compile(
     r"(?: (?:and )?(?:inc|incorporated|corp|corporation|co|company|llc|llp|lp|ltd|limited|plc|pty|pvt|pte"
-    r"|private(?= l)|gmbh|mbh|ag|kg|kgaa|ug|se|ev|bv|nv|sa|sas|sarl|srl|spa|sl|slu|ab|as|asa|aps|oy|oyj|kk"
+    r"|private(?= l)|gmbh|mbh|ag|kg|kgaa|ug|se|ev|bv|nv|sa|sas|sa ?rl|srl|spa|sl|slu|ab|as|asa|aps|oy|oyj|kk"
     r"|ltda|lda|sp z oo|sro|kft|zrt|sdn bhd|bhd|de cv|ооо|оао|зао|пао|ао|тов|αε|בעמ))+$"
     r"|(?:株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|주식회사| 株| 주)$"
 )
@@ -31,6 +31,10 @@ PLACES = r"(?:us|usa|uk|eu|europe|emea|apac|latam|canada|united states|worldwide
 ARRANGEMENT = re.compile(rf"(?:{PLACES} )?{TERMS}(?: (?:or |and )?{TERMS})*(?: (?:in )?{PLACES})?")
 LAST_WORDS = re.compile(rf"(?: {TERMS})+$")
 PLACE_AFTER_REMOTE = re.compile(rf"(?<=remote) ?[-–—,(] ?{PLACES}\b")
+# Set off like this they are terms. After a comma, as in "Manager, Contract", they may be the subject.
+CONTRACT = re.compile(
+    r"(?:[(\[]| [-–—|] )(?:contract|temp|temporary|freelance|fixed[- ]term|befristet|unbefristet|cdd)(?:[)\]]|$)"
+)
 PART_BREAK = re.compile(r"[()\[\]【】,;:|/–—、]| - ")
 
 COMPOUNDS = re.compile(r"\b(?:(?:front|back) end|full stack|dev ops|e commerce|cyber security|\w+ js)\b")
@@ -77,7 +81,7 @@ def employer_key(text: str) -> str:
 def role_key(text: str) -> str:
     """Equal for "Sr. Eng Mgr (Remote)" and "Senior Manager, Engineering"; not for "C++" and "C#"."""
     folded = fold(text)
-    title = PLACE_AFTER_REMOTE.sub("", GENDERS.sub(" ", folded)).replace(".net", " dotnet")
+    title = PLACE_AFTER_REMOTE.sub("", GENDERS.sub(" ", CONTRACT.sub(" ", folded))).replace(".net", " dotnet")
     parts = [_words(part) for part in PART_BREAK.split(title)]
     title = LAST_WORDS.sub("", " ".join(part for part in parts if part and not ARRANGEMENT.fullmatch(part)))
     title = COMPOUNDS.sub(lambda compound: compound[0].replace(" ", ""), title)

@@ -19,6 +19,8 @@ boards.greenhouse.io/acme/jobs/4012345?gh_jid=4012345#app
 https://job-boards.eu.greenhouse.io/Acme/jobs/4012345/confirmation
 https://job-boards.greenhouse.io/embed/job_app?token=4012345&amp;for=acme
 https://boards-api.greenhouse.io/v1/boards/acme/jobs/4012345
+https://boards.greenhouse.io/acme/jobs/4012345-engineer
+https://my.greenhouse.io/jobs/acme/4012345
 https://acme.example/open-roles/4012345?gh_jid=4012345?utm_source=board
 https://acme.example/#/careers?gh_jid=4012345
 https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fboards.greenhouse.io%2Facme%2Fjobs%2F4012345&data=1
@@ -40,6 +42,10 @@ https://acme.wd1.myworkdayjobs.com/de-DE/External/job/Berlin/Entwickler_JR_10234
 https://acme.wd103.myworkdayjobs.com/Campus/job/Engineer--Data-_JR_10234-1?source=LinkedIn
 https://acme.wd1.myworkdayjobs.com/wday/cxs/acme/External/job/Berlin/Engineer_JR_10234
 https://wd1.myworkdaysite.com/en-GB/recruiting/acme/External_Site/details/Engineer_jr_10234-2
+https://acme.wd1.myworkdayjobs.com/External/job/Germany/Berlin/Engineer_JR_10234
+
+https://acme_labs.wd1.myworkdayjobs.com/External/job/Berlin/Engineer_JR_10234
+https://wd1.myworkdaysite.com/recruiting/acme_labs/External/job/Engineer_JR_10234
 
 https://acme.wd1.myworkdayjobs.com/External/job/Berlin/Engineer_REQ_10234
 
@@ -82,6 +88,7 @@ https://acme.recruitee.com/o/engineer-2
 
 https://acme.jobs.personio.de/job/17/apply?display=en
 https://acme-jobs.personio.de/job/17#apply
+https://acme.jobs.personio.com/job/17-engineer
 
 https://globex.jobs.personio.de/job/17
 
@@ -98,6 +105,7 @@ HTTP://www.xn--bcher-kva.example.:80//stellen/./b%c3%a4cker/?gclid=1&source=Link
 https://bücher.example:443/stellen/b%C3%A4cker;jsessionid=A1#:~:text=Brot
 
 https://acme.example/p/aB
+https://acme.example/p/aB#how-to-apply
 
 https://acme.example/p/Ab
 

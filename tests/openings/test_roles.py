@@ -13,7 +13,7 @@ CASES = Path(__file__).parents[1] / "cases" / "roles.tsv"
 # Each line spells one thing, and no two lines are the same thing.
 EMPLOYERS = """
 Acme = ACME GmbH & Co. KG = The Acme Company = Acme S.p.A. = Acme Pty. Ltd. = Acme™ = Ａｃｍｅ = Acme A/S
-Acme Labs
+Acme Labs = Acme Labs S.à r.l.
 J.P. Morgan = JPMorgan & Co.
 McDonald's = McDonald’s Corp = McDonalds
 Ørsted = Orsted
@@ -33,8 +33,8 @@ Senior Backend Engineer = Sr Back-End Eng = Senior Engineer, Back End = Senior B
 Engineer (Remote Sensing)
 Engineer (Hybrid Cloud)
 Engineer (Payments)
-Contract Manager
-Manager
+Contract Manager = Manager, Contract = Contract Manager (Contract)
+Manager = Manager (Contract) = Manager - Temporary = Manager [Fixed-term] (m/w/d)
 VP of Sales = Vice President, Sales = V.P. Sales
 C Developer
 C++ Developer

@@ -34,7 +34,8 @@ def clean(text: str, field: str = "url") -> str:
     if len(url) > MAX_LENGTH:
         raise Invalid(field, f"A link can have at most {MAX_LENGTH:,} characters.")
     try:
-        URLValidator(schemes=["http", "https"])(url)
+        # Browsers accept an underscore in a host's name, and some Workday customers have one.
+        URLValidator(schemes=["http", "https"])(url.replace("_", "x"))
         parts = urlsplit(url)
         readable = url.isprintable() and parts.username is None and parts.port != 0
     except (ValidationError, ValueError):

@@ -17,18 +17,19 @@ PORTAL = r"(?:(?:[a-z]{2}-)?\w*(?:career|jobs|internal|external|campus|universit
 
 # Vendor, host, start of the path. `customer` is captured where a vendor's ids repeat between customers.
 IN_PATH = [
-    ("greenhouse", SUBDOMAINS + r"greenhouse\.io", r"(?:/v1/boards)?/[^/]+/jobs/(?P<id>\d+)"),
+    ("greenhouse", SUBDOMAINS + r"greenhouse\.io", r"(?:/v1/boards)?/[^/]+/jobs/(?P<id>\d+)(?:-[^/]*)?"),
+    ("greenhouse", r"my\.greenhouse\.io", r"/jobs/[^/]+/(?P<id>\d+)"),
     ("lever", SUBDOMAINS + r"lever\.co", rf"(?:/v0/postings)?/[^/]+/(?P<id>{UUID})"),
     ("ashby", SUBDOMAINS + r"ashbyhq\.com", rf"/[^/]+/(?P<id>{UUID})"),
     (
         "workday",
         CUSTOMER + r"\.wd\d+\.myworkday(?:jobs|site)\.com",
-        r".*?/(?:job|details)/(?:[^/]+/)?[^/_]*_(?P<id>[^/]+)",
+        r".*?/(?:job|details)/(?:[^/]+/){0,2}[^/_]*_(?P<id>[^/]+)",
     ),
     (
         "workday",
         r"wd\d+\.myworkdaysite\.com",
-        rf".*?/(?:recruiting|cxs)/{CUSTOMER}/.*?(?:job|details)/(?:[^/]+/)?[^/_]*_(?P<id>[^/]+)",
+        rf".*?/(?:recruiting|cxs)/{CUSTOMER}/.*?(?:job|details)/(?:[^/]+/){{0,2}}[^/_]*_(?P<id>[^/]+)",
     ),
     (
         "linkedin",
@@ -49,7 +50,7 @@ IN_PATH = [
     ),
     ("workable-board", r"jobs\.workable\.com", r"(?:/[a-z]{2})?/view/(?P<id>[^/]+)"),
     ("recruitee", CUSTOMER + r"\.recruitee\.com", r"(?:/l/[^/]+)?/(?:o|api/offers)/(?P<id>[^/]+)"),
-    ("personio", CUSTOMER + r"[.-]jobs\.personio\.(?:de|com)", r"/job/(?P<id>\d+)"),
+    ("personio", CUSTOMER + r"[.-]jobs\.personio\.(?:de|com)", r"/job/(?P<id>\d+)(?:-[^/]*)?"),
     ("icims", PORTAL + CUSTOMER + r"(?:\.i)?\.icims\.com", r"/jobs/(?P<id>\d+)"),
 ]
 # Vendor, host, parameter, id. Greenhouse and Ashby embed their forms in the employer's own site.
@@ -87,7 +88,7 @@ REFERRAL = re.compile(
 # A fragment may be a route or one vacancy of a long page, so it goes only when it names a part of any page.
 ANCHOR = re.compile(
     r"(?:apply|application|app|now|form|top|main|content|job|description|details?|overview|about|section"
-    r"|requirements|responsibilities|qualifications|benefits|contact|header|footer|bewerben|[-_=/!])*"
+    r"|requirements|responsibilities|qualifications|benefits|contact|header|footer|how|to|bewerben|[-_=/!])*"
 )
 
 

@@ -50,7 +50,7 @@ def phone(text: str, region: str = "", field: str = "phones") -> Detail:
     """`region` is the country in which a number without a country code is read, if the workspace has one."""
     # A spreadsheet's export guards the plus sign with an apostrophe.
     written = identifier(field, text).removeprefix("tel:").removeprefix("'")
-    international = re.sub(r"^\(?00(?=[ 1-9])", "+", written)
+    international = _with_plus(written)
     for spelling in (written, international):
         if number := _possible_number(spelling, region):
             extension = f" ext. {number.extension}" if number.extension else ""
@@ -84,6 +84,18 @@ def linkedin(text: str, field: str = "linkedin_url") -> Detail:
 def external_id(text: str, field: str = "external_id") -> Detail:
     value = identifier(field, text)
     return Detail(Kind.EXTERNAL, value, f"external:{value}")
+
+
+def _with_plus(written: str) -> str:
+    """With the plus sign that was written as 00, left off a North American 1, or lost in a spreadsheet."""
+    if re.match(r"1[ .-]*\(?[2-9]\d\d[ ).-]+\d{3}[ .-]\d{4}\b", written):
+        return f"+{written}"
+    # A shorter run of digits may as well be a national number.
+    if re.fullmatch(r"[1-9]\d{11,14}", written.replace(" ", "")):
+        number = _possible_number(f"+{written}", "")
+        if number and phonenumbers.is_valid_number(number):
+            return f"+{written}"
+    return re.sub(r"^\(?00(?=[ 1-9])", "+", written)
 
 
 def _possible_number(text: str, region: str) -> phonenumbers.PhoneNumber | None:

@@ -78,3 +78,17 @@ def test_a_stored_value_reads_as_the_same_identity_again(example, place, noise):
     with suppress(Invalid):
         detail = read(text[:place] + noise + text[place:])
     assert detail is None or read(detail.value).identity == detail.identity
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("1-202-555-0101", "+12025550101"),
+        ("1 (202) 555-0101", "+12025550101"),
+        ("442079460001", "+442079460001"),
+        ("131 2345 6789", "131 2345 6789"),
+        ("13123456789", "13123456789"),
+    ],
+)
+def test_a_missing_plus_is_supplied_only_where_the_number_shows_its_country(written, meant):
+    assert phone(written).value == meant

@@ -13,7 +13,7 @@ from sendonce.candidates.contacts import Detail, Kind
 from sendonce.candidates.identity import Directory
 from sendonce.candidates.models import Candidate, Contact
 from sendonce.ledger import events, locks
-from sendonce.refusals import Invalid, Refusal
+from sendonce.refusals import Refusal
 from sendonce.tenants.models import Actor, new_id
 from sendonce.tenants.permissions import Permission
 
@@ -76,24 +76,6 @@ def opt_out(
             for hook in AFTER_OPT_OUT:
                 hook(candidate)
     return candidate
-
-
-def opt_out_contacts(by: Actor, **contacts: Any) -> None:
-    """Opt out whoever has these. A stranger is kept as if erased, so it holds when they are added."""
-    by.require(Permission.WRITE)
-    directory = Directory()
-    details = list(filter(directory.identifies, profiles.read(contacts, directory.tenant.region).details))
-    if not details:
-        raise Invalid("emails", "Give an address or a number of theirs. Your agency's own identify nobody.")
-    with locks.changing_tenant():
-        holders = directory.holders(details)
-        people = {candidate for found in holders.values() for candidate in found}
-        if unknown := [detail for detail in details if detail not in holders]:
-            people.add(stranger := Candidate.objects.create(erased_at=Now()))
-            Contact.objects.bulk_create(directory.contact(stranger, detail) for detail in unknown)
-            stranger.contacts.update(value="", current=False)
-        for candidate in people:
-            opt_out(by, candidate)
 
 
 def assign(by: Actor, candidate: Candidate, owner: Actor) -> Candidate:

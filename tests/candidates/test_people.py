@@ -13,6 +13,7 @@ from sendonce.refusals import Forbidden, Invalid, Refusal
 from sendonce.tenants import scope
 from sendonce.tenants.models import Tenant, User
 from sendonce.tenants.workspaces import add_member
+from tests.imports.importing import imported
 from tests.people import new_member
 from tests.waiting import at_once
 
@@ -185,8 +186,7 @@ def test_an_erased_person_comes_back_as_the_same_row_with_their_opt_out(owner, z
 
 
 def test_a_strangers_opt_out_holds_when_they_are_added_or_given_that_address(owner, zoe):
-    for address in ("a@mail.example", "b@mail.example", "c@mail.example"):
-        people.opt_out_contacts(owner, emails=[address])
+    imported(owner, "a@mail.example\nb@mail.example\nc@mail.example\n", "opt_outs")
     assert add_candidate(owner, "Ann", emails=["a@mail.example", "b@mail.example"]).opted_out_at
     assert edit_candidate(owner, zoe, emails=["c@mail.example"]).opted_out_at
     assert Candidate.objects.filter(merged_into=None).count() == 2

@@ -16,6 +16,7 @@ from sendonce.candidates.models import Candidate
 from sendonce.ledger import audit, custody, jobs, recovery, rewinds
 from sendonce.ledger.models import Event, Installation, Rewind
 from sendonce.operations import postgres
+from sendonce.outreach.sequences.enrolling import enrol
 from sendonce.tenants import scope
 from sendonce.tenants.workspaces import create_workspace
 from tests.browser import assert_accessible
@@ -23,8 +24,8 @@ from tests.database import point_django_at
 from tests.factories import approved, new_application, new_candidate, new_mailbox, queued
 from tests.operations.conftest import copy, using
 from tests.people import logged_in, new_member, new_user
-from tests.sequences.outreach import new_message
-from tests.working import at, now, refused, send_due, skip_waits
+from tests.sequences.outreach import new_message, new_sequence
+from tests.working import at, now, refused, send_due, skip_waits, work
 
 pytestmark = pytest.mark.guarantee("V7")
 PAGE = "admin:ledger_rewind_changelist"
@@ -224,21 +225,25 @@ def test_people_decide_singly_or_in_batches_and_an_import_settles_what_it_names(
     assert Event.objects.filter(name="job.released", by=boss).count() == 3
 
 
-def test_the_step_after_one_that_went_in_the_lost_interval_is_held_in_its_turn(boss, smtp, tmp_path):
-    mailbox, candidate = new_mailbox(boss, smtp), new_candidate(boss)
-    first = new_message(boss, mailbox, candidate)
+def test_an_overdue_step_is_held_and_so_is_the_one_after_a_step_that_went(boss, smtp, tmp_path):
+    enrol(boss, new_sequence(boss, new_mailbox(boss, smtp)), new_candidate(boss))
     run("backup", tmp_path / "backup")
+    send_due()
     run("restore", tmp_path / "backup")
     resume()
-    rewinds.decide(boss, [first.job_id], "sent", "It is in the sent folder.")
-    second = new_message(boss, mailbox, candidate)
-    send_due()
-    assert smtp.received == [] and list(rewinds.held_jobs()) == [second.job]
 
-    rewinds.decide(boss, [second.job_id], "release", "That one is not.")
-    new_message(boss, mailbox, candidate)
-    send_due()
-    assert len(smtp.received) == 2
+    def held_after_working():
+        skip_waits()
+        work()
+        return [job.id for job in rewinds.held_jobs()]
+
+    [first] = held_after_working()
+    rewinds.decide(boss, [first], "sent", "It is in the sent folder.")
+    [second] = held_after_working()
+    assert second != first and len(smtp.received) == 1
+
+    rewinds.decide(boss, [second], "release", "That one is not.")
+    assert held_after_working() == []
 
 
 def test_a_refused_attempt_cannot_be_tried_again_unseen(boss, smtp, tmp_path):

@@ -68,7 +68,9 @@ class MemberSerializer(serializers.ModelSerializer[Actor]):
 
 
 class LeaverSerializer(serializers.Serializer[Any]):
-    successor = Reference(queryset=MEMBERS, help_text="The owner or recruiter who takes over their work.")
+    successor = Reference[Actor](
+        queryset=MEMBERS, help_text="The owner or recruiter who takes over their work."
+    )
 
 
 class Members(Readable[Actor]):

@@ -90,7 +90,7 @@ def remove(by: Actor, member: Actor, successor: Actor) -> Actor:
         reassigning.reassign(by, _open_forms(member), successor)
         member.active = False
         _save_with_fewer_powers(member)
-        events.record("member.removed", by=by, about=member.id, successor=str(successor.id), **counts)
+        events.record("member.removed", by=by, about=member.id, successor=str(successor.id), work=counts)
     return member
 
 

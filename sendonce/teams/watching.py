@@ -31,7 +31,7 @@ WATCHED = ("job.needs_verification", "incident.raised", "account.reconnect_neede
 
 def start() -> None:
     if settings.SENDONCE_MAIL:
-        Watch.objects.get_or_create(id=scope.current(), defaults={"position": feed.end})
+        Watch.objects.get_or_create(id=scope.current(), defaults={"position": feed.end()})
         chores.schedule(look, scope.current(), LOOK_EVERY)
 
 

@@ -22,6 +22,7 @@ from sendonce.webforms import hand_overs, pairing
 from sendonce.webforms.models import Pairing
 from tests.factories import new_application, new_candidate, new_opening, queued
 from tests.people import Api, logged_in, new_member, new_user
+from tests.sequences.outreach import days_pass, first_lines, new_enrolment, new_sequence
 from tests.teams.visitors import path_in, sign_up
 from tests.waiting import at_once
 from tests.working import now, refused, send_due, work
@@ -115,7 +116,7 @@ def test_a_leavers_work_is_handed_over_and_their_access_ends(owner):
     assert program.get("candidates/").status_code == 401
     assert browser.get("/candidates/")["Location"] == reverse("teams:workspaces")
     assert not Pairing.objects.exists()
-    assert events.history(name="member.removed").get().data["candidates"] == 2
+    assert events.history(name="member.removed").get().data["work"]["candidates"] == 2
 
 
 @pytest.mark.guarantee("B1")
@@ -134,6 +135,17 @@ def test_a_form_that_the_leaver_may_have_submitted_is_not_handed_to_a_second_per
     with refused("not_handed_over"):
         hand_overs.read(successor, application)
     assert verification.verify(successor, application.job, "sent", "The employer has it").state == State.DONE
+
+
+def test_a_leavers_sequence_goes_on_with_each_step_once(owner, mailbox, smtp):
+    leaver = new_member("recruiter")
+    enrolment = new_enrolment(leaver, new_sequence(leaver, mailbox))
+    days_pass(0)
+    members.remove(owner, leaver, owner)
+    assert now(enrolment).enrolled_by == now(enrolment.sequence).owner == owner
+    for _ in range(3):
+        days_pass(3)
+    assert first_lines(smtp) == ["One", "Two", "Three"]
 
 
 def test_an_email_that_the_leaver_queued_still_goes_once(owner, mailbox, smtp):

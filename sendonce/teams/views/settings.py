@@ -51,7 +51,7 @@ def api_keys(request: Request) -> HttpResponse:
         with refusals_on(form):
             token = keys.make_once(request.actor, **form.cleaned_data)
         if form.has_error("__all__", "already_shown"):
-            messages.error(request, form.non_field_errors()[0])
+            messages.error(request, str(form.non_field_errors()[0]))
             return redirect("teams:keys")
     context = {"title": "API keys", "form": form, "token": token, "keys": live_keys().order_by("-id")}
     return render(request, "teams/keys.html", context)

@@ -80,6 +80,7 @@ def connect(
 
     `operators_own` is for a server named in the environment, which no tenant aims and which may be private.
     """
+    addresses: list[tuple[socket.AddressFamily, Any]]
     if operators_own:
         addresses = [
             (entry[0], entry[4]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)

@@ -104,6 +104,7 @@ def test_the_export_has_each_line_exactly_with_its_receipt_and_its_order(owner, 
     assert "1.005 KWD settled · 1.005 KWD reserved" in web.get("/paid/spend/?status=settled").text
     case = web.get(f"/admin/ledger/doubt/{placed[1].job_id}/change/").text
     assert f"sendonce-{placed[1].job_id}" in case and "1.005 KWD, reserved" in case
+    assert web.get("/admin/paid/spend/").text.count("1.005 KWD") == 3
 
 
 def test_an_order_that_waits_for_the_budget_is_on_the_today_page(owner, web, service):

@@ -175,7 +175,7 @@ def test_a_refused_replay_leaves_the_first_try_unknown_and_its_money_reserved(ow
     order = new_order(owner, service)
     keep_working()
 
-    assert shop.count() > 1
+    assert "says nothing of the first try" in Job.objects.get().reason
     assert (Job.objects.get().state, lines()) == ("needs_verification", [(2500, "reserved")])
     with refused("not_retryable"):
         jobs.retry(owner, order.job, "It was refused")

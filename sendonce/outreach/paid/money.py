@@ -1,7 +1,7 @@
 """Amounts are whole numbers of a currency's minor unit, as ISO 4217 defines it. Nothing is ever rounded."""
 
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
 
 from sendonce.refusals import Invalid
 
@@ -23,7 +23,8 @@ _CODES = {
 DECIMALS = dict(sorted((code, places) for places, codes in _CODES.items() for code in codes.split()))
 
 
-class Money(NamedTuple):
+@dataclass(frozen=True)
+class Money:
     minor: int
     currency: str
 

@@ -60,6 +60,8 @@ class PaidStepKind(Kind):
     def follow_up(self, job: Job) -> None:
         if job.state == State.NOT_SENT:
             budgets.released(job)
+        elif job.state == State.DONE and not Spend.objects.filter(job=job).exists():
+            _record_forgotten_payment(job)
         progress.follow_up(job)
 
     def look_up(self, job: Job, intent: Intent) -> Finding:
@@ -83,6 +85,17 @@ def service_gate(service: Service) -> Gate:
     if service.retired:
         return Gate("service", f"“{service}” was retired, and can no longer be ordered.", "service_retired")
     return Gate("service", f"“{service}” can be ordered.")
+
+
+def _record_forgotten_payment(job: Job) -> None:
+    """After a restore, a person can find that an order was paid though its intent and its line are lost (V7)."""
+    order = _load(job)
+    order.amount = order.service.price
+    order.save(update_fields=["amount"])
+    month = budgets.month_of(order.now, order.tenant)
+    Spend.objects.create(
+        job=job, order=order, amount=order.amount, currency=order.service.currency, month=month
+    )
 
 
 def _repeat_gate(order: Any) -> Gate:

@@ -46,7 +46,9 @@ def attach(
     account: Account, intent: Intent, mail: Incoming, received_at: datetime, matched_by: str
 ) -> InboundMail | None:
     with locks.changing_job(intent.job_id) as job:
-        if Event.objects.filter(subject=job.subject, name="mail.erased").exists():
+        # Someone who was erased may have been added again, and written to since.
+        erasures = Event.objects.filter(subject=job.subject, name="mail.erased")
+        if erasures.filter(created_at__gte=intent.created_at).exists():
             return None
         content = {name: getattr(mail, name) for name in ("nature", "sender", "subject", "text")}
         trace = {"account": account, "job": job, "matched_by": matched_by, "received_at": received_at}
@@ -69,7 +71,7 @@ def about(work_id: UUID) -> QuerySet[InboundMail]:
 
 
 def erase(subject: UUID) -> None:
-    """Delete the mail about one person, and store none that comes later. Needs the subject's lock."""
+    """Delete the mail about one person, and store no later answer to what was sent. Needs their lock."""
     InboundMail.objects.filter(job__subject=subject).delete()
     events.record("mail.erased", subject=subject)
 

@@ -39,8 +39,8 @@ class Letters(Kind):
     def __init__(self, name, unattended):
         self.name, self.unattended, self.emails = name, unattended, {}
 
-    def queue(self, account, after=(), **changes):
-        job = jobs.create(self.name, uuid4().hex, subject=uuid4(), lane=account.lane)
+    def queue(self, account, after=(), person=None, **changes):
+        job = jobs.create(self.name, uuid4().hex, subject=person or uuid4(), lane=account.lane)
         self.emails[job.work_id] = after, changes
         return jobs.queue(job)
 

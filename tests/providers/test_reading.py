@@ -141,3 +141,12 @@ def test_erased_mail_is_gone_and_does_not_come_back(inbox, letters):
     with locks.changing(job.subject):
         inbound.erase(job.subject)
     assert inbox.read(a_reply(inbox.last_id())) == []
+
+
+@pytest.mark.guarantee("O3")
+def test_someone_who_is_written_to_again_after_an_erasure_is_heard(inbox, letters):
+    person = letters.send(inbox.account).subject
+    with locks.changing(person):
+        inbound.erase(person)
+    job = letters.send(inbox.account, person=person)
+    assert [mail.job for mail in inbox.read(a_reply(inbox.last_id()))] == [job]

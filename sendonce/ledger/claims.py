@@ -121,12 +121,13 @@ def _grant(claim: Claim) -> None:
     job, run = claim.job, claim.run
     run.purpose = Run.Purpose.REPLAY if claim.intent else Run.Purpose.SEND
     run.inputs = claim.checked.inputs
-    prepared.insert(run)
-    if claim.intent:
-        states.move(job, State.SENDING, job.code, job.reason, run=run)
-    else:
-        states.move(job, State.CLAIMED, run=run, claims=job.claims + 1)
-        kind_of(job).claimed(job, claim.checked)
+    with prepared.together():
+        prepared.insert(run)
+        if claim.intent:
+            states.move(job, State.SENDING, job.code, job.reason, run=run)
+        else:
+            states.move(job, State.CLAIMED, run=run, claims=job.claims + 1)
+            kind_of(job).claimed(job, claim.checked)
     claim.granted = True
     faults.reach("claiming", job)
 

@@ -125,7 +125,7 @@ def add_child(run: Run, pid: int) -> None:
 
 
 def end(run: Run, ending: Run.Ending = Run.Ending.FINISHED, code: str = "") -> None:
-    prepared.rows(
+    prepared.write(
         "UPDATE ledger_run SET ended_at = statement_timestamp(), ending = %s, code = %s "
         "WHERE id = %s AND ended_at IS NULL",
         *(ending.value, code[:64], run.pk),

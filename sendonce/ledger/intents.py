@@ -57,19 +57,17 @@ def _permit_first(job: Job, claim: Claim, call: Call | HandOver) -> Permit | Non
     kind.authorise(job, checked, call)
     intent = Intent(job=job, run=claim.run, lane_id=job.lane_id, inputs=checked.inputs)
     intent.content_hash = call.content_hash
-    if isinstance(call, HandOver):
-        states.move(job, State.HANDED_OVER)
-        custody.end(claim.run)
-    else:
-        intent.reference, intent.destination, intent.hints = (
-            call.reference,
-            call.destination,
-            dict(call.hints),
-        )
-        intent.replay_for = replay.span(kind, call)
-        states.move(job, State.SENDING, replay_ended=False)
+    with prepared.together():
+        if isinstance(call, HandOver):
+            states.move(job, State.HANDED_OVER)
+            custody.end(claim.run)
+        else:
+            intent.reference, intent.destination = call.reference, call.destination
+            intent.hints, intent.replay_for = dict(call.hints), replay.span(kind, call)
+            states.move(job, State.SENDING, replay_ended=False)
+        prepared.insert(intent)
     transaction.on_commit(lambda: lineage.mark_intent(standing.installation_name, intent))
-    return Permit(prepared.insert(intent))
+    return Permit(intent)
 
 
 def _permit_replay(job: Job, claim: Claim, call: Call | HandOver) -> Permit:

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec
 from uuid import UUID
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 
 from sendonce.ledger import attempts, chores, custody, events, faults, locks, prepared, replay, states
 from sendonce.ledger.calls import Answer, NotReady, Result
@@ -44,12 +44,9 @@ def persistently(write: Callable[P, object], *args: P.args, **kwargs: P.kwargs) 
 
 @prepared.Query
 def _intent_of(job_id: UUID) -> QuerySet[Intent]:
-    return Intent.objects.filter(job=job_id).select_related("run").defer("inputs", "hints", "run__inputs")
-
-
-@prepared.Query
-def _outcomes_of(job_id: UUID) -> QuerySet[Outcome]:
-    return Outcome.objects.filter(job=job_id)
+    intent = Intent.objects.filter(job=job_id).select_related("run")
+    needed = intent.only("created_at", "content_hash", "replay_for", "run__process")
+    return needed.annotate(reported=Exists(Outcome.objects.filter(job=job_id)))
 
 
 @transaction.atomic
@@ -70,8 +67,15 @@ def record(job_id: UUID, content_hash: str, answer: Answer, run_id: UUID | None 
         # A refusal speaks for one call only, and there has been another (R4).
         detail = f"A repeat was refused, which says nothing of the first try. {answer.detail}"
         answer = Answer(code=answer.code, detail=detail)
-    custody.end(run, code=answer.code)
-    settle(job, intent, answer, source, str(run.id), run=run)
+    if answer.result == Result.DONE and job.state == State.SENDING and not intent.reported:  # type: ignore[attr-defined]
+        # Nearly every send ends here: the first word on it is its receipt, and there is nothing to reconcile.
+        with prepared.together():
+            custody.end(run, code=answer.code)
+            add(job, intent, answer, source, str(run.id), run=run)
+            attempts.done(job, intent.created_at)
+    else:
+        custody.end(run, code=answer.code)
+        settle(job, intent, answer, source, str(run.id), run=run)
     faults.reach("recording", job)
 
 
@@ -89,7 +93,7 @@ def settle(
     job: Job, intent: Intent | None, answer: Answer, source: str, identity: str, run: Run | None = None
 ) -> None:
     """Add a report from a machine to the job's history, and move the job if the report is news."""
-    earlier = _outcomes_of(job.id)
+    earlier = list(Outcome.objects.filter(job=job))
     if _is_repeat(earlier, answer, source, identity):
         return
     receipts = [past for past in earlier if past.result == Result.DONE and past.source in RECEIPTS]

@@ -4,7 +4,9 @@ Building and planning a query costs several times as much as running it, and a s
 behave as the ORM does, in the same transaction and tenant. Anything off the send path uses the ORM itself.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from functools import cache, cached_property
 from inspect import signature
@@ -18,11 +20,63 @@ from django.db.models.query import get_related_populators
 from sendonce.tenants import scope
 
 M = TypeVar("M", bound=Model)
+# A statement, its parameters, and the instance that it inserts, if any.
+Write = tuple[str, Sequence[Any], Model | None]
+
+_waiting: ContextVar[list[Write] | None] = ContextVar("waiting", default=None)
 
 
 def rows(query: str, *params: Any, binary: bool = False) -> list[Any]:
     """`query` must be a constant: each connection keeps a plan and a cursor for every one that it has seen."""
+    _flush()
     return connection.run_prepared(query, params, binary)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Send the writes inside as one statement, to save their round trips. Any read sends those before it.
+
+    PostgreSQL runs them in no set order, so none may depend on another or touch the same row.
+    """
+
+    def flush_first(execute: Callable[..., Any], *statement: Any) -> Any:
+        _flush()
+        return execute(*statement)
+
+    token = _waiting.set([])
+    try:
+        with connection.execute_wrapper(flush_first):
+            yield
+            _flush()
+    finally:
+        _waiting.reset(token)
+
+
+def write(query: str, *params: Any, inserted: Model | None = None) -> None:
+    if (waiting := _waiting.get()) is None:
+        _run([(query, params, inserted)])
+    else:
+        waiting.append((query, params, inserted))
+
+
+def _flush() -> None:
+    if waiting := _waiting.get():
+        writes, waiting[:] = waiting[:], []
+        _run(writes)
+
+
+def _run(writes: list[Write]) -> None:
+    params = [param for _, own, _ in writes for param in own]
+    ((now,),) = rows(_joined(*(query for query, _, _ in writes)), *params)
+    for _, _, inserted in writes:
+        if inserted:
+            vars(inserted)["created_at"] = now
+
+
+@cache
+def _joined(*queries: str) -> str:
+    parts = ", ".join(f"write_{number} AS ({query})" for number, query in enumerate(queries))
+    return f"WITH {parts} SELECT statement_timestamp()"
 
 
 class Query(Generic[M]):
@@ -100,8 +154,7 @@ def _reader(compiler: Any) -> Callable[[Sequence[Any]], Any]:
 def insert(instance: M) -> M:
     """As `save(force_insert=True)`, for a model whose `created_at` is its one database default."""
     query, fields = _insert(type(instance))
-    ((created_at,),) = rows(query, *(_stored(field, getattr(instance, field.attname)) for field in fields))
-    vars(instance)["created_at"] = created_at
+    write(query, *(_stored(field, getattr(instance, field.attname)) for field in fields), inserted=instance)
     instance._state.adding, instance._state.db = False, connection.alias
     return instance
 
@@ -110,7 +163,7 @@ def insert(instance: M) -> M:
 def _insert(model: type[Model]) -> tuple[str, list[Any]]:
     fields = [field for field in model._meta.concrete_fields if field.name != "created_at"]
     columns, values = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({values}) RETURNING created_at", fields
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({values})", fields
 
 
 def update(instance: Model, **changes: Any) -> None:
@@ -125,7 +178,7 @@ def update(instance: Model, **changes: Any) -> None:
         else:
             setattr(instance, name, changes[name])
             params.append(_stored(field, getattr(instance, field.attname)))
-    rows(query, *params, instance.pk)
+    write(query, *params, instance.pk)
 
 
 @cache

@@ -55,7 +55,7 @@ def build() -> None:
         for name, statement in _walls():
             if name not in standing:
                 cursor.execute(statement)
-        for statement in _grants():
+        for statement in [*_drop_implied_keys(), *_grants()]:
             cursor.execute(statement)
 
 
@@ -126,6 +126,29 @@ def _foreign_keys(model: type[TenantModel]) -> Iterator[tuple[str, str]]:
                 f"ALTER TABLE {table} ADD CONSTRAINT {name} FOREIGN KEY (tenant_id, {field.column}) "
                 f"REFERENCES {target._meta.db_table} (tenant_id, id) DEFERRABLE INITIALLY DEFERRED",
             )
+
+
+def _drop_implied_keys() -> list[str]:
+    """Each write would check Django's plain foreign keys too, and share a lock on the tenant's one row.
+
+    A key that includes the tenant implies the plain one on its other column and, if that column cannot be
+    null, the one on the tenant.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            SELECT DISTINCT
+                'ALTER TABLE ' || plain.conrelid::regclass || ' DROP CONSTRAINT ' || quote_ident(plain.conname)
+            FROM pg_constraint plain
+            JOIN pg_constraint wide ON wide.conrelid = plain.conrelid AND wide.contype = 'f'
+            JOIN pg_attribute other ON other.attrelid = wide.conrelid AND other.attnum = wide.conkey[2]
+            WHERE plain.contype = 'f' AND plain.conrelid = ANY (%(tables)s::regclass[]) AND (
+                plain.conkey = wide.conkey[2:2] OR plain.conkey = wide.conkey[1:1] AND other.attnotnull
+            )
+            """,
+            {"tables": [model._meta.db_table for model in tenant_models()]},
+        )
+        return [statement for (statement,) in cursor.fetchall()]
 
 
 def _grants() -> Iterator[str]:

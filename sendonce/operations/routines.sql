@@ -19,10 +19,12 @@ $$;
 
 -- New work that may repeat what the database has forgotten is held from the start (V7): whatever is created
 -- during the hold, and the step that follows one which was held and has just been recorded as sent.
+-- The steps of one sequence can be of two kinds.
 CREATE OR REPLACE FUNCTION operations_inherit_hold() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     NEW.held := NEW.held OR EXISTS (SELECT FROM ledger_installation WHERE held_since IS NOT NULL) OR EXISTS (
-        SELECT FROM ledger_job WHERE subject = NEW.subject AND kind = NEW.kind AND held AND state = 'done'
+        SELECT FROM ledger_job WHERE subject = NEW.subject AND held AND state = 'done'
+            AND (kind = NEW.kind OR ARRAY[kind, NEW.kind]::text[] <@ '{sequence_email,paid_step}')
             AND changed_at > statement_timestamp() - interval '1 hour'
     );
     RETURN NEW;

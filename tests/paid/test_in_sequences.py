@@ -2,14 +2,15 @@ import pytest
 from django.urls import reverse
 
 from sendonce.candidates.merging import merge_candidates
-from sendonce.ledger import verification
+from sendonce.ledger import rewinds, verification
+from sendonce.ledger.models import Job
 from sendonce.ledger.send import send_next
 from sendonce.openings import vacancies
 from sendonce.outreach.paid import budgets, orders
 from sendonce.outreach.paid.models import Order
 from sendonce.outreach.sequences import editing, stopping
 from tests.factories import new_candidate, new_opening
-from tests.paid.buying import new_order, new_service
+from tests.paid.buying import lines, new_order, new_service
 from tests.sequences.outreach import days_pass, email_step, first_lines, fresh, new_enrolment, new_sequence
 from tests.working import at, refused, skip_waits, work
 
@@ -153,6 +154,17 @@ def test_a_stop_of_the_whole_sequence_ends_the_replay_of_its_order(owner, mailbo
     skip_waits()
     work()
     assert (shop.count(), Order.objects.get().job.state) == (1, "needs_verification")
+
+
+@pytest.mark.guarantee("V7")
+def test_after_a_restore_the_hold_passes_from_email_to_order_to_email(owner, sequence, smtp, shop):
+    new_enrolment(owner, sequence)
+    Job.objects.update(held=True)
+    for kind in ("paid_step", "sequence_email"):
+        rewinds.decide(owner, [rewinds.held_jobs().get().id], "sent", "It went in the lost interval")
+        assert rewinds.held_jobs().get().kind == kind
+    days_pass(9)
+    assert (smtp.received, shop.count(), lines()) == ([], 0, [(2500, "settled")])
 
 
 def test_an_approved_step_keeps_its_service_and_a_step_needs_one(owner, web, sequence, service):

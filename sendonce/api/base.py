@@ -7,8 +7,8 @@ from typing import Any, ClassVar, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
-from django.db import transaction
-from django.db.models import Model
+from django.db import DataError, transaction
+from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import extend_schema
@@ -62,6 +62,8 @@ class Pages(pagination.CursorPagination):
             return super().paginate_queryset(queryset, request, view)
         except (ValidationError, ValueError, exceptions.NotFound):
             raise serializers.ValidationError({"cursor": "Use the `next` link of the page before."}) from None
+        except DataError:
+            raise serializers.ValidationError({"query": "A filter's value is out of range."}) from None
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})
@@ -74,12 +76,13 @@ class Pages(pagination.CursorPagination):
 class Reference(serializers.PrimaryKeyRelatedField[M]):
     """Another object's id in a body. One of another tenant is a 404, like one that does not exist."""
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(pk_field=serializers.UUIDField(), **kwargs)
+    def __init__(self, *, queryset: QuerySet[M], **kwargs: Any) -> None:
+        self.rows = queryset
+        super().__init__(queryset=queryset, pk_field=serializers.UUIDField(), **kwargs)
 
     def to_internal_value(self, data: Any) -> M:
         try:
-            return self.get_queryset().get(pk=UUID(str(data)))
+            return self.rows.get(pk=UUID(str(data)))
         except ValueError:
             raise serializers.ValidationError("This must be an object's id.") from None
         except ObjectDoesNotExist:

@@ -63,7 +63,7 @@ def once(by: Actor, request: Request, respond: Respond, *, networked: bool) -> H
     halves = [int.from_bytes(bytes.fromhex(key)[start : start + 4], signed=True) for start in (0, 4)]
     if networked:
         # The pooled connection is given back during the wait, so the lock needs one of its own.
-        with psycopg.connect(**connection.get_connection_params()) as holder:  # type: ignore[attr-defined]
+        with psycopg.connect(**connection.get_connection_params()) as holder:
             holder.execute("SET idle_in_transaction_session_timeout = 0")
             if holder.execute(_TRY_LOCK, halves).fetchone() != (True,):
                 return _replay_or_wait(by, key, asked)

@@ -61,11 +61,17 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
         extra_kwargs = {"minutes": {"required": False}}
 
 
+class PlanFilter(filters.FilterSet):
+    opening = filters.UUIDFilter()
+    interviewer = filters.UUIDFilter()
+
+
 class Plans(Readable[Plan]):
     """The terms on which `{{ booking_link }}` invites candidates, in one opening's sequences."""
 
     queryset = Plan.objects.filter(opening__merged_into=None)
     serializer_class = PlanSerializer
+    filterset_class = PlanFilter
 
     def create(self, request: Request) -> Response:
         """An opening has one plan. Posting another replaces its terms."""

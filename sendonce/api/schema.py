@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular import openapi
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerFieldExtension
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import Direction, OpenApiParameter
 
@@ -33,6 +33,15 @@ class BearerKey(OpenApiAuthenticationExtension):
         }
 
 
+class TimeOfDay(OpenApiSerializerFieldExtension):
+    """JSON Schema's format `time` demands an offset, which the time on a wall clock does not have."""
+
+    target_class = "rest_framework.fields.TimeField"
+
+    def map_serializer_field(self, auto_schema: openapi.AutoSchema, direction: Direction) -> dict[str, str]:
+        return {"type": "string", "pattern": r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?$"}
+
+
 class AutoSchema(openapi.AutoSchema):
     """Adds what `Resource` does for every operation."""
 
@@ -46,7 +55,8 @@ class AutoSchema(openapi.AutoSchema):
             }
             operation["responses"]["4XX"] = {"description": "Refused. `code` says why.", "content": content}
             operation["responses"]["5XX"] = {"description": "Repeat the call.", "content": content}
-            scopes = " or ".join(f"`{scope}`" for scope in self.view.scopes_for(self.method))
+            resource: Any = self.view
+            scopes = " or ".join(f"`{scope}`" for scope in resource.scopes_for(self.method))
             operation["description"] = f"{operation.get('description', '')}\n\nScope: {scopes}.".strip()
         return operation
 

@@ -25,5 +25,8 @@ def begin() -> None:
 def expire(tenant_id: UUID) -> timedelta:
     replies = StoredReply.objects.filter(created_at__lt=Now() - REPLIES_KEPT)
     deliveries = Delivery.objects.filter(created_at__lt=Now() - DELIVERIES_KEPT)
-    deleted = [old.filter(id__in=old.values("id")[:BATCH]).delete()[0] for old in (replies, deliveries)]
+    deleted = [
+        old.filter(id__in=old.values_list("id", flat=True)[:BATCH]).delete()[0]
+        for old in (replies, deliveries)
+    ]
     return timedelta(0) if BATCH in deleted else EVERY

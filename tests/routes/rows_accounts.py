@@ -9,7 +9,9 @@ from tests.routes.table import PUBLIC, READ, VERIFY, WRITE, Route
 def inbound_mail(owner):
     application = new_application(owner)
     about = {"account": application.account, "job": application.job, "digest": application.id.hex}
-    return InboundMail.objects.create(**about, nature="reply", received_at=timezone.now())
+    return InboundMail.objects.create(
+        **about, nature="reply", matched_by="thread", received_at=timezone.now()
+    )
 
 
 def webhook(owner):

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -105,7 +106,7 @@ def _attempt_all(webhook: Webhook, deliveries: list[Delivery]) -> dict[Delivery,
 
 
 def _body(event: Event) -> str:
-    shown = EventSerializer(event).data
+    shown: Any = EventSerializer(event).data
     return json.dumps({"type": event.name, "timestamp": shown["created_at"], "data": shown}, default=str)
 
 

@@ -43,7 +43,7 @@ class WebhookForm(Form):
     events = forms.CharField(
         required=False,
         max_length=5000,
-        help_text="Types or families, such as candidate.opted_out, interview.*. Leave it empty for all.",
+        help_text="Types or families, such as “candidate.opted_out, interview.*”. Leave it empty for all.",
     )
 
     @property

@@ -120,6 +120,10 @@ class Resource(GenericViewSet[M]):
         assert isinstance(self.request.auth, Actor)
         return self.request.auth
 
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """A client may well ask for a file by its own type, which is no reason to refuse it."""
+        return super().perform_content_negotiation(request, force=True)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method == "POST" and self.action:

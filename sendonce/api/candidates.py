@@ -167,10 +167,6 @@ class Documents(Readable[Document]):
     serializer_class = DocumentSerializer
     filterset_class = DocumentFilter
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """A client may well ask for a file by its own type, which is no reason to refuse it."""
-        return super().perform_content_negotiation(request, force or self.action == "content")
-
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @decorators.action(detail=True)
     def content(self, request: Request, pk: UUID) -> HttpResponse:

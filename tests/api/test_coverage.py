@@ -101,3 +101,7 @@ def test_a_former_contact_can_be_released_for_its_real_owner(api, owner):
     assert api.patch(path, {"emails": []}).json()["former_contacts"] == [other]
     assert api.post(f"{path}release-contact/", {**WHY, "value": other}).json()["former_contacts"] == []
     assert api.post("candidates/", {"name": "Bo Sample", "emails": [other]}).status_code == 201
+
+
+def test_a_file_can_be_asked_for_by_its_own_type(api):
+    assert api.get("export/", headers={"Accept": "application/zip"}).getvalue().startswith(b"PK")

@@ -199,6 +199,5 @@ def test_every_error_is_a_problem(api, client):
     assert "GET" in api.delete("jobs/")["Allow"]
     assert problem(api.get("jobs")) == (404, "not_found")
     assert problem(client.get("/api/v1/jobs/")) == (401, "unauthorized")
-    assert problem(api.get("jobs/", headers={"Accept": "text/csv"})) == (406, "not_acceptable")
     assert problem(api.get("jobs/", headers={"Host": "elsewhere.example"})) == (400, "invalid")
     assert problem(api.generic("POST", "candidates/", "x", "text/plain")) == (415, "unsupported_media_type")

@@ -58,7 +58,12 @@ def pace(sink: Sink, emails: int, groups: list[scratch.Group]) -> Pace:
     def reading(arrived: int) -> tuple[float, ...]:
         sink.wait_for(arrived)
         workers = [process for group in groups for process in group.processes()]
-        return len(sink.arrivals), time.time(), seconds(workers), seconds([postmaster, *postmaster.children()])
+        return (
+            len(sink.arrivals),
+            time.time(),
+            seconds(workers),
+            seconds([postmaster, *postmaster.children()]),
+        )
 
     first, last = reading(emails // 10), reading(emails * 9 // 10)
     sent, elapsed, workers, database = (after - before for before, after in zip(first, last, strict=True))
@@ -98,7 +103,9 @@ def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[Pace, fl
         database.execute("VACUUM ANALYZE")
         database.execute("CHECKPOINT")
     with ExitStack() as stack:
-        groups = [stack.enter_context(scratch.Group(module, "work", **environment)) for _ in range(peer.copies)]
+        groups = [
+            stack.enter_context(scratch.Group(module, "work", **environment)) for _ in range(peer.copies)
+        ]
         rate = pace(sink, emails, groups)
         if not peer.listens or threads != peer.threads[0]:
             return rate, None

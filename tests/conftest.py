@@ -13,6 +13,19 @@ from tests.servers.employer import employer  # noqa: F401
 from tests.servers.smtp import SmtpServer
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--guarantee", metavar="RULE", help="run only the tests marked with this rule, such as C3"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if rule := config.getoption("--guarantee"):
+        items[:] = [
+            item for item in items if any(rule in mark.args for mark in item.iter_markers("guarantee"))
+        ]
+
+
 @pytest.fixture
 def smtp():
     with SmtpServer() as server:

@@ -8,6 +8,7 @@ from sendonce.candidates.people import add_candidate
 from sendonce.ledger import faults
 from sendonce.openings.vacancies import add_opening
 from sendonce.providers import accounts
+from tests.servers.ports import CLOSED_PORT
 from tests.servers.smtp import SmtpServer
 from tests.working import send_due
 
@@ -17,7 +18,7 @@ _numbers = count(1)
 
 def new_mailbox(by, server=None, **limits):
     """With no server, one that nothing listens at."""
-    settings = server.settings if server else {"host": "127.0.0.1", "port": 9, "security": "none"}
+    settings = server.settings if server else {"host": "127.0.0.1", "port": CLOSED_PORT, "security": "none"}
     return accounts.connect(by, "smtp", f"desk{next(_numbers)}@agency.example", settings, **limits)
 
 

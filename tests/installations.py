@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -13,11 +12,6 @@ import pytest
 from sendonce.config import embedded
 from tests.clusters import ROOT
 from tests.waiting import wait_until
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
 
 
 class Running:

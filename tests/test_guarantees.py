@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+from tests.guards import GUARDS, ROOT
+
 TESTS = Path(__file__).parent
 
 
@@ -10,4 +12,10 @@ def test_every_rule_has_a_marked_test_and_every_mark_a_rule():
         re.findall(r"guarantee\(([^)]*)\)", "".join(path.read_text() for path in TESTS.rglob("*.py")))
     )
     assert len(rules) == 62
-    assert set(re.findall(r'"([A-Z]\d+)"', marks)) == set(rules)
+    assert set(re.findall(r'"([A-Z]\d+)"', marks)) == set(rules) == set(GUARDS)
+
+
+def test_every_guard_to_be_removed_is_in_the_source_once():
+    for rule, edits in GUARDS.items():
+        for edit in edits:
+            assert (ROOT / edit["file"]).read_text().count(edit["guard"]) == 1, (rule, edit)

@@ -39,7 +39,9 @@ def rehearse(by: Actor, application: Application) -> Rehearsal:
             chores.schedule(VISIT, rehearsal.id)
             events.record("application.rehearsed", by=by, job=job, rehearsal=str(rehearsal.id))
         rehearsal.save(force_insert=True)
-        Application.objects.filter(pk=application.pk).update(rehearsal=rehearsal, role=application.present_role)
+        Application.objects.filter(pk=application.pk).update(
+            rehearsal=rehearsal, role=application.present_role
+        )
     return rehearsal
 
 

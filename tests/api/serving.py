@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from tests.clusters import ROOT
-from tests.servers.http import unused_port
+from tests.servers.ports import unused_port
 from tests.waiting import wait_until
 
 

@@ -19,6 +19,7 @@ from sendonce.tenants.models import Tenant
 from tests.database import tampering
 from tests.factories import PDF, approved, new_application, new_mailbox, queued
 from tests.people import new_member
+from tests.servers.ports import CLOSED_URL
 from tests.working import at, now, refused, work
 
 pytestmark = pytest.mark.usefixtures("sound")
@@ -27,7 +28,7 @@ guarantee = pytest.mark.guarantee
 CHANGES = {
     "profile": lambda by, a: edit_candidate(by, a.candidate, location="Oslo"),
     "new CV": lambda by, a: add_document(by, a.candidate, "new.pdf", PDF + b"new"),
-    "url": lambda by, a: edit_opening(by, a.opening, url="http://127.0.0.1:9/jobs/2"),
+    "url": lambda by, a: edit_opening(by, a.opening, url=f"{CLOSED_URL}/jobs/2"),
     "opening's address": lambda by, a: edit_opening(by, a.opening, apply_email="else@employer.example"),
     "sender": lambda by, a: accounts.edit(by, a.account, address="else@agency.example"),
     "sender's name": lambda by, a: accounts.edit(by, a.account, name="Someone Else"),

@@ -22,6 +22,7 @@ from sendonce.openings.vacancies import close, edit_opening
 from sendonce.tenants.models import Tenant
 from tests.factories import PDF, approved, in_doubt, new_application, new_candidate, new_opening, queued
 from tests.people import logged_in, new_member
+from tests.servers.ports import CLOSED_URL
 from tests.waiting import at_once
 from tests.working import at, send_due
 
@@ -322,7 +323,7 @@ def test_a_pipeline_counts_everyone_and_shows_the_newest(web, owner, mailbox):
 
 
 def test_a_web_form_is_rehearsed_as_soon_as_it_is_written_and_cannot_be_approved_before(web, owner):
-    opening = new_opening(owner, url="http://127.0.0.1:9/apply", apply_email="")
+    opening = new_opening(owner, url=f"{CLOSED_URL}/apply", apply_email="")
     url = f"/applications/new/{new_candidate(owner).pk}/{opening.pk}/"
     assert web.get(url).context["form"]["channel"].value() == "browser"
     response = web.post(url, {"channel": "browser", "body": "A cover note"}, follow=True)

@@ -12,6 +12,7 @@ from sendonce.refusals import Refusal
 from sendonce.tenants import scope
 from tests.factories import approved, new_application, new_candidate, new_mailbox, new_opening, queued
 from tests.people import new_member
+from tests.servers.ports import CLOSED_URL
 from tests.waiting import at_once
 from tests.working import at, now, raising, refused, skip_waits, work
 
@@ -168,7 +169,7 @@ def test_another_tenant_learns_nothing_and_is_not_blocked(owner, stranger, smtp)
     for by in (owner, stranger):
         with scope.entered(by.tenant_id):
             candidate = new_candidate(by, emails=["zoe@mail.example"])
-            opening = new_opening(by, "Acme", url="http://127.0.0.1:9/jobs/1")
+            opening = new_opening(by, "Acme", url=f"{CLOSED_URL}/jobs/1")
             application = queued(by, new_application(by, new_mailbox(by, smtp), candidate, opening))
             work()
             assert repeats.evidence(application) == repeats.Evidence([], [], "")

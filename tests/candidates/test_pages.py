@@ -69,7 +69,7 @@ def test_one_timeline_has_both_histories_after_a_merge_page_by_page(owner, web, 
 def test_a_recruiter_adds_a_candidate_meets_their_duplicate_and_merges(owner, recruiter):
     page, twin = recruiter, new_candidate(owner, "Zoe Sample", phones=["+44 20 7946 0001"])
     page.goto(reverse("candidates:list"))
-    page.get_by_role("searchbox").fill("nobody")
+    page.get_by_label("Search candidates").fill("nobody")
     page.get_by_text("Nothing matches").wait_for()
     assert_accessible(page)
     page.get_by_role("link", name="Add candidate").click()

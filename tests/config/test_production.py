@@ -1,7 +1,8 @@
 import httpx
 import pytest
 
-from tests.installations import free_port, status_of
+from tests.installations import status_of
+from tests.servers.ports import unused_port
 from tests.waiting import wait_until
 
 PRODUCTION = {
@@ -25,7 +26,7 @@ def test_production_refuses_to_start_without_what_it_needs(installation, command
 
 
 def test_production_serves_its_own_name_over_https_and_probes_by_address(installation, db, database_url):
-    port = free_port()
+    port = unused_port()
     installation.start("web", "--port", port, "--processes=1", DATABASE_URL=database_url, **PRODUCTION)
     url = f"http://127.0.0.1:{port}"
     wait_until(lambda: status_of(f"{url}/healthz") == 200)

@@ -8,7 +8,8 @@ import pytest
 
 from sendonce.config import embedded
 from tests.database import scratch_database
-from tests.installations import free_port, status_of
+from tests.installations import status_of
+from tests.servers.ports import unused_port
 from tests.waiting import wait_until
 
 
@@ -33,7 +34,7 @@ def send(url, key, smtp):
 @pytest.mark.guarantee("C17")
 def test_up_survives_being_killed_and_ctrl_c_finishes_the_call_in_flight(installation, smtp):
     installation.environment["SENDONCE_OUTBOUND_HOSTS"] = "127.0.0.1"
-    port, database = free_port(), embedded.Server(installation.data_dir)
+    port, database = unused_port(), embedded.Server(installation.data_dir)
     url = f"http://127.0.0.1:{port}"
     # Nothing else is running, and the data directory is new.
     tenant = json.loads(installation.run("create-tenant", "Agency", "--owner", "rita@agency.example").stdout)
@@ -82,7 +83,7 @@ with scope.entered(UUID("{tenant}")):
 
 
 def test_an_external_database_that_is_away_or_not_set_up_is_named(installation, database_url):
-    away = installation.run("audit", DATABASE_URL=f"postgresql://rita:hunter2@127.0.0.1:{free_port()}/x")
+    away = installation.run("audit", DATABASE_URL=f"postgresql://rita:hunter2@127.0.0.1:{unused_port()}/x")
     assert "Connection refused" in away.stderr and "hunter2" not in away.stderr
     with scratch_database(database_url) as empty:
         assert "Run `sendonce migrate` first" in installation.run("audit", DATABASE_URL=empty).stderr

@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 
 from sendonce.config import embedded
 from tests.browser import assert_accessible
-from tests.installations import free_port
+from tests.servers.ports import unused_port
 
 
 @pytest.mark.timeout(400)
 def test_a_newcomer_logs_in_and_settles_a_send_that_really_lost_its_acknowledgement(installation, browser):
-    port = free_port()
+    port = unused_port()
     up = installation.start("up", "--demo", "--port", port)
     printed = up.wait_for_output("Press Ctrl-C")
     family = psutil.Process(up.process.pid).children(recursive=True)

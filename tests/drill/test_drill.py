@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 import sendonce
+from tests.servers.ports import CLOSED_PORT
 
 PACKAGE = Path(sendonce.__file__).parent
 
 
 def drill(directory, real_data, *options):
     """As a user would run it, with a real installation's settings in the environment."""
-    real = {"SENDONCE_DATA_DIR": str(real_data), "DATABASE_URL": "postgresql://127.0.0.1:9/real"}
+    real = {"SENDONCE_DATA_DIR": str(real_data), "DATABASE_URL": f"postgresql://127.0.0.1:{CLOSED_PORT}/real"}
     command = [sys.executable, "-m", "sendonce", "drill", "--json", "--seed", "1", *options]
     finished = subprocess.run(
         command, cwd=directory, env=os.environ | real, capture_output=True, text=True, check=False

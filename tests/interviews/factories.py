@@ -6,6 +6,7 @@ from sendonce.outreach.interviews.interviewers import add_interviewer
 from sendonce.outreach.interviews.slots import DAYS
 from sendonce.providers import accounts
 from tests.factories import new_candidate, new_mailbox, new_opening
+from tests.servers.ports import CLOSED_URL
 
 HALF_HOUR = timedelta(minutes=30)
 
@@ -20,7 +21,7 @@ def new_interviewer(by, server=None, **details):
     if server:
         account = accounts.connect(by, server.provider, server.address, server.settings)
     else:
-        account = accounts.connect(by, "caldav", "", {"url": "http://127.0.0.1:9/calendar/"})
+        account = accounts.connect(by, "caldav", "", {"url": f"{CLOSED_URL}/calendar/"})
     usual = {"time_zone": "UTC", "hours": {day: ["09:00-17:00"] for day in DAYS}, "horizon_days": 7}
     return add_interviewer(by, "Ada Sample", account, **usual | details)
 

@@ -2,7 +2,7 @@ from sendonce.demo import calendarserver, workspace
 from sendonce.demo.seeds import basics, interviews
 from sendonce.outreach.interviews.booking import cancel, free_times
 from sendonce.outreach.interviews.models import Interview
-from tests.servers.http import unused_port
+from tests.servers.ports import unused_port
 from tests.working import work
 
 

@@ -12,6 +12,7 @@ from sendonce.tenants import scope
 from sendonce.tenants.models import Tenant
 from tests.factories import approved, new_application, new_mailbox, queued
 from tests.people import new_user
+from tests.servers.ports import CLOSED_URL
 from tests.working import at, now, raising, refused, skip_waits, work
 
 pytestmark = pytest.mark.usefixtures("sound")
@@ -42,7 +43,7 @@ def test_a_skip_stops_every_sort_of_claim(owner, smtp, application, job):
 @guarantee("S1")
 def test_a_skip_while_the_opening_is_being_checked_stops_the_claim(owner, smtp, mailbox, monkeypatch):
     application = new_application(owner, mailbox)
-    edit_opening(owner, application.opening, url="http://127.0.0.1:9/careers/1")
+    edit_opening(owner, application.opening, url=f"{CLOSED_URL}/careers/1")
     queued(owner, application)
     refresh = availability.refresh
     monkeypatch.setattr(

@@ -12,8 +12,9 @@ import pytest
 from sendonce.ledger import audit, verification
 from sendonce.ledger.models import Event, Job, Process, Run
 from tests.factories import new_application, new_candidate, new_mailbox, queued
-from tests.installations import free_port, status_of
+from tests.installations import status_of
 from tests.servers.cable import Cable
+from tests.servers.ports import unused_port
 from tests.waiting import in_thread, wait_for_state, wait_until
 from tests.working import refused
 
@@ -78,7 +79,7 @@ def test_a_rolling_restart_under_load_leaves_no_duplicate_and_nothing_to_verify(
     shared = ("SENDONCE_SECRET_KEY", "SENDONCE_OUTBOUND_HOSTS")
     installation.environment |= {name: os.environ[name] for name in shared}
     installation.environment |= {"DATABASE_URL": database_url, "SENDONCE_SEND_PROCESSES": "1"}
-    ports, releases = [free_port(), free_port()], count()
+    ports, releases = [unused_port(), unused_port()], count()
 
     def start_host(port):
         name = f"host {port}, release {next(releases)}"

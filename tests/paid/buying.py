@@ -8,13 +8,14 @@ from sendonce.outreach.paid import budgets, orders, services
 from sendonce.outreach.paid.models import Budget, Spend
 from sendonce.providers import accounts
 from tests.factories import new_candidate
+from tests.servers.ports import CLOSED_URL
 
 _numbers = count(1)
 
 
 def new_payee(by, server=None, window_minutes=60, **limits):
     """With no server, an endpoint that nothing listens at."""
-    url = server.url if server else "http://127.0.0.1:9"
+    url = server.url if server else CLOSED_URL
     settings = {"url": f"{url}/orders", "window_minutes": window_minutes}
     return accounts.connect(by, "endpoint", "", settings, name="Sample Checks", **limits)
 

@@ -18,6 +18,7 @@ from sendonce.providers import accounts
 from sendonce.tenants import scope
 from tests.database import as_owner
 from tests.factories import PDF, in_doubt, new_application, new_candidate, queued
+from tests.servers.ports import CLOSED_PORT
 from tests.servers.smtp import FAULTS
 from tests.working import at, now, refused, skip_waits, work
 
@@ -148,7 +149,7 @@ def test_a_candidates_export_has_all_of_theirs_and_nobody_elses(owner, web, pers
 def test_a_workspaces_export_has_no_secret_and_no_other_tenant(owner, stranger, api, person):
     login = {
         "host": "127.0.0.1",
-        "port": 9,
+        "port": CLOSED_PORT,
         "security": "tls",
         "username": "desk",
         "password": "hunter2hunter2",

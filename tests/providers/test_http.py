@@ -8,7 +8,8 @@ import pytest
 from sendonce.ledger.calls import Result
 from sendonce.providers import http
 from tests.servers import tls
-from tests.servers.http import Response, StandIn, unused_port
+from tests.servers.http import Response, StandIn
+from tests.servers.ports import CLOSED_URL
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_a_429_is_a_temporary_refusal_with_its_wait(server):
 
 
 def test_a_call_that_never_connected_was_not_performed():
-    assert answer(f"http://127.0.0.1:{unused_port()}/").result == Result.REFUSED
+    assert answer(CLOSED_URL).result == Result.REFUSED
 
 
 def test_a_reply_past_the_limit_is_not_read(server):

@@ -5,7 +5,7 @@ from sendonce.ledger.models import Intent
 from sendonce.providers import accounts, mailboxes
 from sendonce.refusals import Refusal
 from tests.providers.mailing import EMPLOYER, an_email, send, state
-from tests.servers.http import unused_port
+from tests.servers.ports import CLOSED_PORT
 from tests.working import work
 
 
@@ -26,7 +26,7 @@ def test_it_logs_in_over_tls_with_any_password(connected, security, without):
         ({}, {"security": "starttls"}, "does not offer STARTTLS"),
         ({}, {"security": "tls"}, "did not start a TLS connection"),
         ({"security": "starttls", "certified_as": "other.example"}, {}, "certificate .* is not trusted"),
-        ({}, {"port": unused_port()}, "Could not connect"),
+        ({}, {"port": CLOSED_PORT}, "Could not connect"),
     ],
     ids=["password", "no login", "no starttls", "no tls", "certificate", "port"],
 )

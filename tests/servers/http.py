@@ -9,7 +9,6 @@ with Shop() as shop:
 """
 
 import json
-import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -56,12 +55,6 @@ SPOILERS = {
     "silent": None,
     "hold": None,
 }
-
-
-def unused_port():
-    with socket.socket() as sock:
-        sock.bind(("127.0.0.1", 0))
-        return sock.getsockname()[1]
 
 
 class StandIn:

@@ -11,7 +11,7 @@ import time
 from imapclient import IMAPClient
 
 from tests.servers import tls
-from tests.servers.http import unused_port
+from tests.servers.ports import unused_port
 
 
 class ImapServer:

@@ -15,7 +15,7 @@ from sendonce.providers.browser.process import find_chromium
 from sendonce.webforms.models import Pairing
 from tests.browser import PATIENCE_MS
 from tests.servers.employer import html
-from tests.servers.http import unused_port
+from tests.servers.ports import unused_port
 from tests.waiting import wait_until
 
 LONG_FORM = Path(__file__).with_name("long_form.html").read_text()

@@ -10,6 +10,7 @@ from contextlib import suppress
 import psutil
 
 from bench.sink import REPLY_SECONDS, Sink, p95
+from bench.upkeep import analyse
 from sendonce.drill import scratch
 
 BACKLOG = 50_000
@@ -35,7 +36,7 @@ def run(sink: Sink, minutes: int, queued: int) -> None:
     large, small = seed.Agency(sink.port, 40), seed.Agency(sink.port, 1)
     large.write(queued, distinct_files=2000)
     drafts = small.write(minutes * 60 // PING_SECONDS, "draft")
-    seed.analyse()
+    analyse()
     asked: dict[str, float] = {}
     workers = scratch.Group("sendonce", "worker", PGAPPNAME="workers")
     with workers, seed.as_owner() as database, scope.entered(small.id):

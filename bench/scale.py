@@ -15,6 +15,7 @@ from typing import Any
 from unittest import mock
 
 from bench.sink import Sink
+from bench.upkeep import analyse
 from sendonce.drill import scratch
 
 REPEATS = 21
@@ -111,7 +112,7 @@ def run(jobs: int) -> None:
             history.grow(size)
             lanes, granted = [application.job.lane_id for application in agency.write(REPEATS + 1)], []
             agency.write(30, "draft")
-            seed.analyse()
+            analyse()
             paths = [*PAGES, sent.get_absolute_url(), *(f"/api/v1/{path}" for path in LISTS)]
             actions = {"Claim": partial(claim, lanes), **{path: partial(get, path) for path in paths}}
             results.append({name: measure(action) for name, action in actions.items()})

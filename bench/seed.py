@@ -120,11 +120,3 @@ def copy_in(rows: Iterable[Model]) -> None:
                     copy.write_row(
                         [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
                     )
-
-
-def analyse() -> None:
-    """What autovacuum would have done, had the rows come in over weeks."""
-    with as_owner() as database:
-        database.autocommit = True
-        database.execute("VACUUM ANALYZE")
-        database.execute("CHECKPOINT")

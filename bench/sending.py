@@ -18,6 +18,7 @@ import psutil
 import psycopg
 
 from bench.sink import Sink, p95
+from bench.upkeep import analyse
 from sendonce.drill import scratch
 
 MAILBOXES = 40
@@ -99,9 +100,7 @@ def run_peer(name: str, threads: int, sink: Sink, emails: int) -> tuple[Pace, fl
         ).stdout
 
     ask("load", emails + PINGS * peer.listens, emails)
-    with psycopg.connect(environment["PEER_DATABASE_URL"], autocommit=True) as database:
-        database.execute("VACUUM ANALYZE")
-        database.execute("CHECKPOINT")
+    analyse(environment["PEER_DATABASE_URL"])
     with ExitStack() as stack:
         groups = [
             stack.enter_context(scratch.Group(module, "work", **environment)) for _ in range(peer.copies)
@@ -124,7 +123,7 @@ def run_sendonce(sink: Sink, emails: int) -> tuple[Pace, float]:
     agency = seed.Agency(sink.port, MAILBOXES)
     agency.write(emails)
     drafts = agency.write(PINGS, "draft")
-    seed.analyse()
+    analyse()
     with scratch.Group("sendonce", "worker") as workers, scope.entered(agency.id):
         rate, asked = pace(sink, emails, [workers]), {}
         time.sleep(2)

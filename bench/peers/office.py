@@ -7,6 +7,7 @@ import dj_database_url
 import django
 from django.conf import settings
 from django.core.management import call_command
+from django.db import connection
 
 from bench.peers import work
 
@@ -38,6 +39,7 @@ def enqueue(number: int) -> None:
 def run() -> None:
     while mail.get_queued().exists():
         mail.send_queued(processes=2)
+        connection.close()  # Its forked children have closed the socket.
 
 
 work.main(lambda: call_command("migrate", verbosity=0), enqueue, run)

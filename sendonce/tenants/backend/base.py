@@ -13,9 +13,10 @@ from psycopg.pq import TransactionStatus
 from sendonce.tenants import scope
 
 # A frozen process must not keep its locks for ever, and the locks rely on each statement seeing the newest
-# commits. Compiling a query costs more than running any of ours.
+# commits. Compiling a query costs more than running any of ours, and so does planning a prepared one again.
 SESSION_OPTIONS = (
-    r"-c idle_in_transaction_session_timeout=30s -c default_transaction_isolation=read\ committed -c jit=off"
+    r"-c idle_in_transaction_session_timeout=30s -c default_transaction_isolation=read\ committed "
+    "-c jit=off -c plan_cache_mode=force_generic_plan"
 )
 UNKNOWN = object()
 

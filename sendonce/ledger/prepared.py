@@ -15,7 +15,7 @@ from uuid import UUID, uuid4
 
 from django.db import connection
 from django.db.models import Model, QuerySet
-from django.db.models.query import get_related_populators
+from django.db.models.base import ModelState
 
 from sendonce.tenants import scope
 
@@ -27,7 +27,7 @@ _waiting: ContextVar[list[Write] | None] = ContextVar("waiting", default=None)
 
 
 def rows(query: str, *params: Any, binary: bool = False) -> list[Any]:
-    """`query` must be a constant: each connection keeps a plan and a cursor for every one that it has seen."""
+    """`query` must be a constant: each connection keeps a plan for every one that it has seen."""
     _flush()
     return connection.run_prepared(query, params, binary)  # type: ignore[attr-defined]
 
@@ -133,22 +133,39 @@ def from_routine(model: type[M], call: str) -> Callable[..., M | None]:
 
 def _reader(compiler: Any) -> Callable[[Sequence[Any]], Any]:
     """What Django's `ModelIterable` does with a row, with the preparation done once."""
-    select, info, alias = compiler.select, compiler.klass_info, connection.alias
-    own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
-    names = [column.target.attname for column, *_ in select[own]]
-    converters = compiler.get_converters([column for column, *_ in select])
-    related = get_related_populators(info, select, alias)  # type: ignore[call-arg]
+    converters = compiler.get_converters([column for column, *_ in compiler.select])
+    build = _builder(compiler.klass_info, compiler.select)
 
-    def read(raw: Sequence[Any]) -> Any:
-        (row,) = compiler.apply_converters([raw], converters)
-        instance = info["model"].from_db(alias, names, row[own])
-        for populator in related:
-            populator.populate(row, instance)
+    def read(row: Sequence[Any]) -> Any:
+        if converters:
+            (row,) = compiler.apply_converters([row], converters)
+        instance = build(row)
         for name, place in compiler.annotation_col_map.items():
             setattr(instance, name, row[place])
         return instance
 
     return read
+
+
+def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[Sequence[Any]], Any]:
+    """Restores an instance and its related ones as unpickling does, without `__init__` and its signals."""
+    model, alias = info["model"], connection.alias
+    own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
+    names = [column.target.attname for column, *_ in select[own]]
+    key = own.start + names.index(model._meta.pk.attname)
+    related = [(each["local_setter"], _builder(each, select)) for each in info.get("related_klass_infos", [])]
+
+    def build(row: Sequence[Any]) -> Any:
+        if row[key] is None:
+            return None
+        instance, state = model.__new__(model), ModelState()
+        state.adding, state.db = False, alias
+        vars(instance).update(zip(names, row[own], strict=True), _state=state)
+        for attach, build_related in related:
+            attach(instance, build_related(row))
+        return instance
+
+    return build
 
 
 def insert(instance: M) -> M:

@@ -142,6 +142,18 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     )
 $$;
 
+-- A plan that was made for an empty table may read all of it. In a new installation that is sending at full
+-- speed, autovacuum would take a minute to notice that these are empty no longer.
+CREATE OR REPLACE FUNCTION ledger_analyse_if_new() RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    IF (SELECT relpages < 10 AND pg_relation_size(oid) >= 10 * 8192 FROM pg_class WHERE oid = 'ledger_intent'::regclass)
+    THEN
+        ANALYZE (SKIP_LOCKED) ledger_intent, ledger_outcome, ledger_run;
+    END IF;
+END
+$$;
+
 CREATE OR REPLACE FUNCTION ledger_overdue_follow_ups() RETURNS TABLE (tenant uuid, job uuid)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
     SELECT tenant_id, id FROM ledger_job WHERE follow_up_at <= statement_timestamp() ORDER BY follow_up_at LIMIT 500

@@ -22,6 +22,7 @@ def tend() -> None:
     with (
         repeating(custody.HEARTBEAT_SECONDS, custody.this_process),
         repeating(RECOVERY_SECONDS, recovery.recover),
+        repeating(RECOVERY_SECONDS, _keep_plans_good),
         listening("chores", news.set),
         ThreadPoolExecutor(THREADS, "chore") as pool,
     ):
@@ -37,6 +38,10 @@ def tend() -> None:
                     future.add_done_callback(lambda _: news.set())
                     running[future] = chore
             news.wait(POLL_SECONDS)
+
+
+def _keep_plans_good() -> None:
+    sql.rows("SELECT ledger_analyse_if_new()")
 
 
 def _at_their_share(running: dict[Future[None], tuple[UUID, UUID]]) -> list[UUID]:

@@ -99,14 +99,14 @@ def clean_address(field: str, value: object) -> str:
         domain = domain.lower() if domain.isascii() else idna.encode(domain, uts46=True).decode()
     except UnicodeError:
         domain = ""
+    # Some mail programs decode "=?" even inside an address, and would show another recipient.
+    valid = _LOCAL_PART.fullmatch(local) and _DOMAIN.fullmatch(domain) and "=?" not in local
+    if valid and max(len(address), len(local) + len(domain) + 1) <= 254:
+        return f"{local}@{domain}"
     shown = "".join(c if c.isprintable() else " " for c in address[:80])
     if not local.isascii():
         raise Invalid(field, f"“{shown}” cannot be used: before the @, mail servers need unaccented letters.")
-    # Some mail programs decode "=?" even inside an address, and would show another recipient.
-    valid = _LOCAL_PART.fullmatch(local) and _DOMAIN.fullmatch(domain) and "=?" not in local
-    if not valid or max(len(address), len(local) + len(domain) + 1) > 254:
-        raise Invalid(field, f"“{shown}” is not a valid email address. Write one like name@example.com.")
-    return f"{local}@{domain}"
+    raise Invalid(field, f"“{shown}” is not a valid email address. Write one like name@example.com.")
 
 
 def clean_subject(value: str, field: str = "subject") -> str:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import psycopg
 from django.db.backends.postgresql import base, features
 from psycopg.pq import TransactionStatus
 
 from sendonce.tenants import scope
+from sendonce.tenants.backend.statements import Statement
 
 # A frozen process must not keep its locks for ever, and the locks rely on each statement seeing the newest
 # commits. Compiling a query costs more than running any of ours, and so does planning a prepared one again.
@@ -51,7 +51,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return None if self.owning else super().pool
 
     def get_connection_params(self) -> dict[str, Any]:
-        params = {**super().get_connection_params(), "prepare_threshold": 5}
+        params = super().get_connection_params()
         if not self.owning:
             role = self.app_role.replace(" ", r"\ ")
             params["options"] = f"{params.get('options', '')} {SESSION_OPTIONS} -c role={role}".strip()
@@ -76,14 +76,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.validate_no_broken_transaction()
         with self.wrap_database_errors:
             self._follow_scope()
-            # A cursor that is given the same query again keeps what it worked out about the types.
-            cursors = vars(self.connection).setdefault("cursors", {})
-            if (cursor := cursors.get(query)) is None:
-                cursor = cursors[query] = psycopg.Cursor(self.connection)
-            cursor.execute(query, params, prepare=True, binary=binary)
-            rows = cursor.fetchall() if cursor.pgresult.nfields else []
-            cursor.pgresult.clear()
-            return rows
+            statements = vars(self.connection).setdefault("statements", {})
+            if query not in statements:
+                statements[query] = Statement(self.connection, query, binary)
+            return statements[query].run(params)
 
     def _follow_scope(self) -> None:
         # The setting follows the scope at each statement, so it holds in autocommit, in `on_commit` and in

@@ -32,16 +32,19 @@ def lease() -> timedelta:
 def this_process() -> Process:
     """This process's row, with a fresh heartbeat. Call it outside a transaction."""
     process = identity()
-    if time.monotonic() - _last_beat.get(process.pid, -HEARTBEAT_SECONDS) >= HEARTBEAT_SECONDS:
-        # An upsert, since a restored database has never heard of this process.
-        Process.objects.bulk_create(
-            [copy(process)],
-            update_conflicts=True,
-            unique_fields=["id"],
-            update_fields=["seen_at", "ended_at"],
-        )
-        _last_beat[process.pid] = time.monotonic()
+    # A worker has a thread that beats. Its other threads step in only if that one is late.
+    if process.pid not in _last_beat or time.monotonic() - _last_beat[process.pid] > 2 * HEARTBEAT_SECONDS:
+        beat()
     return process
+
+
+def beat() -> None:
+    process = copy(identity())
+    # An upsert, since a restored database has never heard of this process.
+    Process.objects.bulk_create(
+        [process], update_conflicts=True, unique_fields=["id"], update_fields=["seen_at", "ended_at"]
+    )
+    _last_beat[process.pid] = time.monotonic()
 
 
 def identity() -> Process:

@@ -35,7 +35,7 @@ class Drain:
     def run(self) -> None:
         """Until the cluster stops. It then waits for the calls in flight, with its heart still beating (C17)."""
         with (
-            repeating(custody.HEARTBEAT_SECONDS, custody.this_process),
+            repeating(custody.HEARTBEAT_SECONDS, custody.beat),
             listening("jobs", lambda: self.news.put(None)),
             ThreadPoolExecutor(self.threads, "send") as pool,
         ):

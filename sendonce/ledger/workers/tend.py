@@ -20,7 +20,7 @@ def tend() -> None:
     running: dict[Future[None], tuple[UUID, UUID]] = {}
     news = threading.Event()
     with (
-        repeating(custody.HEARTBEAT_SECONDS, custody.this_process),
+        repeating(custody.HEARTBEAT_SECONDS, custody.beat),
         repeating(RECOVERY_SECONDS, recovery.recover),
         repeating(RECOVERY_SECONDS, _keep_plans_good),
         listening("chores", news.set),

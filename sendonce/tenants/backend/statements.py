@@ -31,7 +31,7 @@ class Statement:
         line = self.connection.pgconn
         if not self.connection.autocommit and line.transaction_status == pq.TransactionStatus.IDLE:
             self._checked(line.exec_(b"BEGIN"))
-        values = self.adapt.dump_sequence(params, [PyFormat.TEXT] * len(params))
+        values: Any = self.adapt.dump_sequence(params, [PyFormat.TEXT] * len(params))
         result = self._checked(line.exec_prepared(self.name, values, result_format=self.binary))
         try:
             self.adapt.set_pgresult(result)

@@ -1,5 +1,7 @@
 """A real Chromium on the live server, and the accessibility check that every page must pass."""
 
+import shutil
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
@@ -16,8 +18,10 @@ PATIENCE_MS = 60_000
 def browser():
     """For one module at a time: Playwright runs an event loop in this thread, where other tests want theirs."""
     expect.set_options(timeout=PATIENCE_MS)
+    # The same engine without the window's machinery, which takes two thirds of the processor time.
+    path = shutil.which("chromium-headless-shell") or find_chromium()
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

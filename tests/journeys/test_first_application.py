@@ -66,8 +66,15 @@ def test_from_sign_up_to_a_pdf_arriving_byte_for_byte(page, cluster):
         add_candidate_and_opening(page)
 
         press(page, "Put someone forward", "link")
+        searches = []
+        page.route("**/*candidate_search=*", lambda search: searches.append(search))
         page.get_by_label("Search for candidate").fill("zoe mul")
-        page.get_by_role("radio", name="Zoë Müller-李").check()
+        while not searches:
+            page.wait_for_timeout(50)
+        page.get_by_role("radio", name="Zoë Müller-李").check()  # Before the search has answered.
+        options = page.locator(".picker .options").first.element_handle()
+        searches[0].continue_()
+        options.wait_for_element_state("hidden")
         press(page, "Continue")
         press(page, "Save and review")
 

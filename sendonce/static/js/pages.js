@@ -41,6 +41,15 @@
     first?.click();
   });
 
+  // The answer to a search knows nothing of a choice that was made while it was on its way.
+  const picked = new WeakMap();
+  on("change", ".picker [type=radio]", (radio) => picked.set(radio.closest(".picker"), radio.value));
+  on("htmx:afterSwap", ".picker", (picker) => {
+    const radios = [...picker.querySelectorAll("[type=radio]")];
+    const radio = radios.find((each) => each.value === picked.get(picker));
+    if (radio) radio.checked = true;
+  });
+
   on("keydown", "textarea", (area, event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     (area.closest(".dialog") ?? area.form).querySelector("button:is(.primary, .danger)")?.click();

@@ -1,6 +1,7 @@
 """django-q2 on the ORM broker: a process for each send in flight, kept connections, quick polls, no results."""
 
 import os
+import signal
 
 import dj_database_url
 import django
@@ -33,8 +34,14 @@ django.setup()
 
 from django_q.tasks import async_task  # noqa: E402
 
+
+def run() -> None:
+    call_command("qcluster")
+    signal.pause()  # The command returns at once, and the cluster is measured as this process's children.
+
+
 work.main(
     lambda: call_command("migrate", verbosity=0),
     lambda number: async_task("bench.peers.work.deliver", number),
-    lambda: call_command("qcluster"),
+    run,
 )

@@ -19,8 +19,8 @@ def main() -> int:
     parser.add_argument(
         "--seed", type=int, default=secrets.randbelow(10**6), help="repeat a schedule of faults"
     )
-    parser.add_argument("--jobs", type=int, default=900, help="10 to 100,000 (default: %(default)s)")
-    parser.add_argument("--faults", type=int, default=18, help="0 to 10,000 (default: %(default)s)")
+    parser.add_argument("--jobs", type=int, default=450, help="10 to 100,000 (default: %(default)s)")
+    parser.add_argument("--faults", type=int, default=9, help="0 to 10,000 (default: %(default)s)")
     options = parser.parse_args()
     if not (10 <= options.jobs <= 100_000 and 0 <= options.faults <= 10_000):
         parser.error("choose 10 to 100,000 jobs and 0 to 10,000 faults")

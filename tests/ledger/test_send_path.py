@@ -1,6 +1,7 @@
 """Claim, intent, record. Effects are counted at the SMTP server."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -88,6 +89,7 @@ def test_sending_inside_a_transaction_is_refused_and_commits_nothing(owner, smtp
 def test_an_intent_whose_commit_was_not_acknowledged_is_parked_unsent(smtp, job):
     with at("authorised", lose_acknowledgement):
         send_due()
+    assert now(job).state == "needs_verification"
     keep_trying()
     assert (now(job).state, Intent.objects.count(), smtp.attempts) == ("needs_verification", 1, 0)
 
@@ -116,11 +118,30 @@ def test_racing_workers_make_one_call(owner, smtp):
 @guarantee("C6", "C11")
 def test_a_second_invocation_of_a_run_neither_sends_nor_reports(smtp, job):
     claim = claims.claim_next(job.lane_id)
-    with at("intent", lambda: in_thread(send.deliver, claim).result()):
+
+    def invoke_again():
+        in_thread(send.deliver, claim).result()
+        custody.append(now(job).runs.get().ended_at is None)
+
+    custody = []
+    with at("intent", invoke_again):
         send.deliver(claim)
     send.deliver(claim)
-    assert len(smtp.received) == 1
+    assert (custody, len(smtp.received)) == ([True], 1)
     assert [outcome.result for outcome in Outcome.objects.all()] == ["done"]
+
+
+@guarantee("C9")
+def test_an_error_of_our_own_during_the_call_is_no_refusal(smtp, job, monkeypatch):
+    call_once = send._call_once
+
+    def failing_afterwards(claim, call, permit):
+        return call_once(claim, replace(call, make=lambda: call.make().no_such_field), permit)
+
+    monkeypatch.setattr(send, "_call_once", failing_afterwards)
+    send_due()
+    keep_trying()
+    assert (now(job).state, len(smtp.received)) == ("needs_verification", 1)
 
 
 @guarantee("C7", "C16")

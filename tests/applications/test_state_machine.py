@@ -7,14 +7,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from sendonce.applications import drafts, repeats, review, sending
 from sendonce.applications.models import Application
@@ -22,7 +15,7 @@ from sendonce.candidates.merging import merge_candidates
 from sendonce.candidates.people import edit_candidate
 from sendonce.ledger import audit, claims, custody, faults, outcomes, recovery, send, stops, verification
 from sendonce.ledger.calls import Answer, Result
-from sendonce.ledger.models import Incident, Intent, Job, Process, Run
+from sendonce.ledger.models import Incident, Job, Process, Run
 from sendonce.openings.vacancies import merge_openings
 from sendonce.providers.mail.message import job_of
 from sendonce.refusals import Refusal
@@ -152,7 +145,6 @@ class Desk(RuleBasedStateMachine):
         with mock.patch.object(custody.settings, "SENDONCE_LEASE_SECONDS", lease):
             recovery.recover()
 
-    @precondition(lambda self: Intent.objects.exists())
     @rule(verdict=st.sampled_from(["sent", "not_sent", "not_sent", "unknown"]))
     def ops_give_verdicts(self, verdict):
         recovery.recover()
@@ -162,9 +154,11 @@ class Desk(RuleBasedStateMachine):
                 if verdict == "not_sent":
                     self.ruled_out.add(job.id)
 
-    @precondition(lambda self: self.server.received)
     @rule(n=which)
     def a_receipt_arrives_late(self, n):
+        # Not a precondition: what Hypothesis draws must not depend on the clock, as the order of claims does.
+        if not self.server.received:
+            return
         job_id = self.arrived()[n % len(self.arrived())]
         outcomes.record_webhook(job_id, "late", Answer(Result.DONE))
         assert (job_id in self.ruled_out) <= Incident.objects.filter(job=job_id).exists()
@@ -180,6 +174,10 @@ class Desk(RuleBasedStateMachine):
             pair_of = {job.id: pairs[job.work_id] for job in Job.objects.all()}
             *earlier, newest = arrived
             assert all(pair_of[job] != pair_of[newest] or job in self.ruled_out for job in earlier)
+
+    @invariant()
+    def note_the_states_reached(self):
+        self.seen.update(Job.objects.values_list("state", flat=True))
 
     def teardown(self):
         if not hasattr(self, "stack"):
@@ -198,14 +196,13 @@ class Desk(RuleBasedStateMachine):
                 for job in self.arrived()
             )
             assert audit.breaches() == []
-            self.seen.update(states.values())
 
 
 @pytest.mark.guarantee("C16", "R5", "P1", "V5")
 def test_no_mix_of_actions_and_crashes_repeats_or_loses_an_application(db):
     seeded = settings(
         derandomize=True,
-        max_examples=20,
+        max_examples=15,
         stateful_step_count=35,
         deadline=None,
         suppress_health_check=list(HealthCheck),

@@ -1,7 +1,9 @@
+import gc
 import os
 
 from tests.servers import tls
 
+gc.set_threshold(20_000)  # The default spends a tenth of the time of imports and migrations on collecting.
 os.environ.setdefault("SENDONCE_SECRET_KEY", "for tests only " * 4)
 os.environ.setdefault("SENDONCE_LOG_ERROR_TEXT", "1")
 os.environ["SENDONCE_OUTBOUND_HOSTS"] = "127.0.0.1"

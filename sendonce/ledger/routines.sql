@@ -48,8 +48,13 @@ BEGIN
     -- A claim that is lost in a crash is simply made again, and the intent's commit flushes it anyway.
     PERFORM set_config('synchronous_commit', 'off', true);
     FOR due IN
-        SELECT id, subject FROM ledger_job WHERE lane_id = lane AND due_at <= statement_timestamp()
-        ORDER BY due_at LIMIT 200
+        -- Replays go first: behind a backlog, the provider's window could pass.
+        (SELECT id, subject FROM ledger_job
+            WHERE lane_id = lane AND due_at <= statement_timestamp() AND state = 'needs_verification'
+            ORDER BY due_at LIMIT 200)
+        UNION ALL
+        (SELECT id, subject FROM ledger_job WHERE lane_id = lane AND due_at <= statement_timestamp()
+            ORDER BY due_at LIMIT 200)
     LOOP
         CONTINUE WHEN NOT pg_try_advisory_xact_lock(ledger_key(due.subject));
         RETURN QUERY SELECT * FROM ledger_job WHERE id = due.id AND due_at <= statement_timestamp()

@@ -53,6 +53,13 @@ def test_a_replay_needs_the_window_less_a_margin_on_the_databases_clock(
     assert lines() == [(2500, "settled" if replayed else "reserved")]
 
 
+def test_a_replay_goes_ahead_of_a_backlog_that_could_outlast_its_window(owner, service, lost, shop):
+    earlier = new_order(owner, service)
+    skip_waits()
+    send_one(lost)
+    assert (fresh(lost).job.state, fresh(earlier).job.state, len(shop.charges)) == ("done", "queued", 1)
+
+
 @pytest.mark.guarantee("R2")
 def test_a_window_that_passes_while_the_replay_is_prepared_stops_it(lost, shop, monkeypatch):
     def an_hour_later(job, standing=stops.standing):

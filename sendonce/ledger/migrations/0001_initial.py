@@ -837,6 +837,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="job",
             index=models.Index(
+                condition=models.Q(("due_at__isnull", False), ("state", "needs_verification")),
+                fields=["lane", "due_at"],
+                name="due_replays",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
                 condition=models.Q(("state__in", ["claimed", "sending"])),
                 fields=["lane"],
                 name="running_jobs",

@@ -87,6 +87,11 @@ class Job(TenantModel):
         ]
         indexes = [
             models.Index(fields=["lane", "due_at"], condition=Q(due_at__isnull=False), name="due_jobs"),
+            models.Index(
+                fields=["lane", "due_at"],
+                condition=Q(due_at__isnull=False, state="needs_verification"),
+                name="due_replays",
+            ),
             models.Index(fields=["lane"], condition=Q(state__in=["claimed", "sending"]), name="running_jobs"),
             models.Index(fields=["changed_at"], condition=Q(state="handed_over"), name="handed_over_jobs"),
             models.Index(fields=["follow_up_at"], condition=Q(follow_up_at__isnull=False), name="follow_ups"),

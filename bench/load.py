@@ -54,7 +54,8 @@ def run(sink: Sink, minutes: int, queued: int) -> None:
                 connections += database.execute(CONNECTIONS).fetchone()
             rate = (len(sink.arrivals) - before) / (time.time() - began)
             print(
-                f"Minute {minute}: {rate:.0f} sends/s, {max(memory):.0f} MB, {max(connections)} connections",
+                f"Minute {minute}: {rate:.0f} sends/s, {max(memory):.0f} MB, {max(connections)} connections, "
+                f"small tenant's p95 so far {p95(sink.waits(asked) or [0]) * 1000:.0f} ms",
                 flush=True,
             )
     repeated = len(sink.arrivals) - len({name for name, _ in sink.arrivals})
@@ -70,7 +71,7 @@ def run(sink: Sink, minutes: int, queued: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--minutes", type=int, default=10)
-    parser.add_argument("--queued", type=int, default=200_000, help="enough to last")
+    parser.add_argument("--queued", type=int, default=150_000, help="enough to last")
     options = parser.parse_args()
     with scratch.installation():
         run(Sink(), options.minutes, options.queued)

@@ -7,6 +7,7 @@ decision, run, intent, outcome and event, copied in SQL from one that really wen
 """
 
 import argparse
+import logging
 import statistics
 import time
 from collections.abc import Callable
@@ -129,6 +130,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=100_000, help="the smaller size")
     options = parser.parse_args()
     with scratch.installation({"max_wal_size": "8GB"}):
+        logging.disable(logging.INFO)
         run(options.jobs)
 
 

@@ -3,7 +3,6 @@ import os
 
 from tests.servers import tls
 
-gc.set_threshold(20_000)  # The default spends a tenth of the time of imports and migrations on collecting.
 os.environ.setdefault("SENDONCE_SECRET_KEY", "for tests only " * 4)
 os.environ.setdefault("SENDONCE_LOG_ERROR_TEXT", "1")
 os.environ["SENDONCE_OUTBOUND_HOSTS"] = "127.0.0.1"
@@ -18,3 +17,5 @@ from sendonce.config.settings import *  # noqa: F403
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.clusters.Faults"]  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
+
+gc.set_threshold(20_000)  # The default spends a tenth of the time of imports and migrations on collecting.

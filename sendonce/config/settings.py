@@ -137,7 +137,7 @@ DATABASES = {
             **_database.get("OPTIONS", {}),
             "pool": {
                 "min_size": 1,
-                "max_size": environment.number("SENDONCE_DATABASE_CONNECTIONS", 8),
+                "max_size": environment.number("SENDONCE_DATABASE_CONNECTIONS", 6),
                 "timeout": 15,
                 "max_idle": 30,
                 # Give up soon and start afresh on the next request, in place of an ever longer back-off.

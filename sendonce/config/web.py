@@ -25,7 +25,7 @@ def parser() -> argparse.ArgumentParser:
     parser.add_argument("--port", type=port, default=os.environ.get("PORT", "8000"), help="port to listen on")
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on")
     parser.add_argument("--processes", type=int, default=2, help="processes that serve requests")
-    parser.add_argument("--threads", type=int, default=8, help="threads in each process")
+    parser.add_argument("--threads", type=int, default=6, help="threads in each process")
     return parser
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
@@ -42,12 +43,15 @@ class Unreadable(Refusal):
         super().__init__("check_failed", UNREADABLE)
 
 
-def claim_next(lane_id: UUID) -> Claim | None:
-    """Try the lane's next due job. None if there is none, or the lane is full or paused."""
+def claim_next(lane_id: UUID, turn: ExitStack | None = None) -> Claim | None:
+    """Try the lane's next due job. None if there is none, or the lane is full or paused.
+
+    `turn` is closed with the transaction, before anything that could wait for a provider or a lock.
+    """
     process = custody.this_process()
     claim = None
     try:
-        with transaction.atomic():
+        with turn or ExitStack(), transaction.atomic():
             job = locks.lock_next_job(lane_id)
             if job is None:
                 return None

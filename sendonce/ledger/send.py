@@ -5,6 +5,7 @@ claim ──commit──> prepare ──> intent ──commit──> one call �
 """
 
 import logging
+from contextlib import ExitStack
 from uuid import UUID
 
 from django.db import connection
@@ -22,10 +23,10 @@ class InsideTransaction(RuntimeError):
     """The intent has to commit before the call, and a caller's transaction is not ours to commit (C4)."""
 
 
-def send_next(lane_id: UUID) -> bool:
+def send_next(lane_id: UUID, turn: ExitStack | None = None) -> bool:
     """Take the lane's next due job as far as it can go. False if the lane had nothing to take."""
     _refuse_open_transaction()
-    claim = claims.claim_next(lane_id)
+    claim = claims.claim_next(lane_id, turn)
     if claim and claim.granted:
         deliver(claim)
     return claim is not None

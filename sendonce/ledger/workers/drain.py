@@ -3,9 +3,11 @@
 import time
 from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
+from threading import Semaphore
 from uuid import UUID
+from weakref import WeakValueDictionary
 
 from sendonce.ledger import custody, sql
 from sendonce.ledger.send import send_next
@@ -17,6 +19,8 @@ from sendonce.tenants import scope
 POLL_SECONDS = 0.25
 # A flood of announcements must not turn into a flood of queries.
 REST_SECONDS = 0.01
+# A tenant's backlog waits for these turns, and not for database connections, where all others would wait behind it.
+CLAIMS_AT_ONCE = 2
 
 
 class Drain:
@@ -28,6 +32,7 @@ class Drain:
         # For each tenant, one entry for each claim that its lanes seem to have room for. A guess costs little.
         self.openings: dict[UUID, deque[UUID]] = {}
         self.last_served: dict[UUID, float] = {}
+        self.turns: WeakValueDictionary[UUID, Semaphore] = WeakValueDictionary()
         # A finished thread's tenant and, if it found work, its lane. None: new work was announced.
         self.news: SimpleQueue[tuple[UUID, UUID | None] | None] = SimpleQueue()
         self.looked_at = self.look_at = 0.0
@@ -44,7 +49,8 @@ class Drain:
                     self.look()
                 # Only what a free thread can start at once is claimed.
                 while self.busy.total() < self.threads and (opening := self.choose()):
-                    pool.submit(self.send, *opening)
+                    turns = self.turns.setdefault(opening[0], Semaphore(CLAIMS_AT_ONCE))
+                    pool.submit(self.send, *opening, turns)
                 self.wait()
 
     def look(self) -> None:
@@ -67,12 +73,14 @@ class Drain:
         self.last_served[tenant] = time.monotonic()
         return tenant, self.openings[tenant].popleft()
 
-    def send(self, tenant: UUID, lane: UUID) -> None:
+    def send(self, tenant: UUID, lane: UUID, turns: Semaphore) -> None:
         found = False
         try:
-            if not host.stopping():
-                with scope.entered(tenant), surviving("sending"):
-                    found = send_next(lane)
+            with ExitStack() as turn:
+                turn.enter_context(turns)
+                if not host.stopping():
+                    with scope.entered(tenant), surviving("sending"):
+                        found = send_next(lane, turn)
         finally:
             self.news.put((tenant, lane if found else None))
 

@@ -32,9 +32,8 @@ def main() -> int:
     with scratch.installation({"synchronous_commit": "off"}) as database:
         from sendonce.drill.running import run
 
-        logging.getLogger("psycopg.pool").setLevel(
-            logging.ERROR
-        )  # Broken connections are the drill's own doing.
+        # Broken connections are the drill's own doing.
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
         report = run(database, options.seed, options.jobs, options.faults)
     clear = "\x1b[K" if sys.stdout.isatty() else ""
     print(clear + (json.dumps({**asdict(report), "passed": report.passed}) if options.json else str(report)))

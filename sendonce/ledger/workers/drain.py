@@ -47,7 +47,7 @@ class Drain:
             while not host.stopping():
                 if time.monotonic() >= self.look_at:
                     self.look()
-                # Only what a free thread can start at once is claimed.
+                # A job is claimed by the thread that will send it, so no claim waits for a thread.
                 while self.busy.total() < self.threads and (opening := self.choose()):
                     turns = self.turns.setdefault(opening[0], Semaphore(CLAIMS_AT_ONCE))
                     pool.submit(self.send, *opening, turns)

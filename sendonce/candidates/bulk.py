@@ -1,40 +1,23 @@
 """Adding, changing and opting out hundreds of candidates in a few queries, by the rules of `people.py`."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime
 from functools import cache
 from itertools import product
-from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
-
-from sendonce.candidates import merging, people
-from sendonce.candidates.contacts import Detail, Kind
-from sendonce.candidates.identity import Directory
+from sendonce.candidates import merging, people, tables
+from sendonce.candidates.contacts import COLUMN_OF, SINGLE, Detail
+from sendonce.candidates.identity import Directory, already_stored
 from sendonce.candidates.models import Candidate, Contact
 from sendonce.candidates.profiles import MAX_OF_A_KIND
 from sendonce.ledger import sql
 from sendonce.ledger.models import Event
 from sendonce.refusals import Refusal
-from sendonce.tenants import scope
-from sendonce.tenants.models import Actor, TenantModel, new_id
+from sendonce.tenants.models import Actor, new_id
 from sendonce.tenants.permissions import Permission
-
-# A candidate shows one of each of these. Any further one only identifies them.
-SINGLE = (Kind.LINKEDIN, Kind.EXTERNAL)
-COLUMN_OF = {Kind.EMAIL.value: "email", Kind.EXTERNAL.value: "external_id"}
-# OFFSET 0 keeps each EXISTS a probe of its index.
-SEEN_BEFORE = """
-    SELECT wanted FROM string_to_table(%s, ' ') wanted
-    WHERE EXISTS (SELECT FROM candidates_contact WHERE identifying AND digest = wanted OFFSET 0)
-    UNION ALL SELECT wanted FROM string_to_table(%s, ' ') wanted
-    WHERE EXISTS (SELECT FROM candidates_contact WHERE kind = 'phone' AND national_digest = wanted OFFSET 0)
-"""
 
 
 @dataclass
@@ -129,8 +112,10 @@ class Roster:
         unsaved, self._unsaved = self._unsaved.values(), {}
         for model, shape in ((Candidate, Candidate), (Contact, _Contact), (Event, Event)):
             rows = [row for row in unsaved if isinstance(row, shape)]
-            _write(model, [row for row in rows if row.id in self._stored], adding=False)
-            _write(model, [row for row in rows if row.id not in self._stored], adding=True)
+            if changed := [row for row in rows if row.id in self._stored]:
+                tables.update(model, tables.as_json(model, changed))
+            if new := [row for row in rows if row.id not in self._stored]:
+                tables.insert(model, tables.as_json(model, new))
         self._stored.update(row.id for row in unsaved)
         opted_out, self._opted_out = self._opted_out, []
         Candidate.objects.filter(merged_into__in=opted_out).update(opted_out_at=self.now)
@@ -145,12 +130,9 @@ class Roster:
         self._load_contacts(unseen)
 
     def _seen_before(self, details: Iterable[Detail]) -> list[Detail]:
-        """Most of a big file is new, and asking for all of it at once makes the planner read every contact."""
-        keyed = [(self._digest(detail.national or detail.identity), detail) for detail in details]
-        plain = " ".join(digest for digest, detail in keyed if not detail.national)
-        numbers = " ".join(digest for digest, detail in keyed if detail.national)
-        seen = {digest for (digest,) in sql.rows(SEEN_BEFORE, plain, numbers)}
-        return [detail for digest, detail in keyed if digest in seen]
+        keyed = [((self._digest(d.national or d.identity), bool(d.national)), d) for d in details]
+        seen = already_stored([key for key, _ in keyed])
+        return [detail for key, detail in keyed if key in seen]
 
     def _load_contacts(self, ids: Collection[UUID]) -> None:
         self._stored.update(ids)
@@ -218,27 +200,3 @@ class Roster:
     def _record(self, name: str, candidate: Candidate, **data: Any) -> None:
         event = Event(name=name, by=self.by, subject=candidate.id, about=candidate.id, data=data)
         self._unsaved[event.id] = event
-
-
-def _write(model: type[TenantModel], rows: list[Any], *, adding: bool) -> None:
-    """One JSON parameter for all rows. Row-level security refuses COPY, and `bulk_create` is far slower."""
-    if not rows:
-        return
-    names = [
-        field.attname for field in model._meta.concrete_fields if field.name not in ("tenant", "created_at")
-    ]
-    columns, table = ", ".join(map(connection.ops.quote_name, names)), model._meta.db_table
-    given = ", ".join(f"given.{connection.ops.quote_name(name)}" for name in names)
-    source, values = f"json_populate_recordset(NULL::{table}, %(rows)s) given", attrgetter(*names)
-    content = json.dumps([dict(zip(names, values(row), strict=True)) for row in rows], default=_as_text)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {table} (tenant_id, {columns}) SELECT %(tenant)s, {given} FROM {source}"
-            if adding
-            else f"UPDATE {table} SET ({columns}) = ({given}) FROM {source} WHERE {table}.id = given.id",
-            {"tenant": scope.current(), "rows": content},
-        )
-
-
-def _as_text(value: UUID | datetime) -> str:
-    return value.hex if isinstance(value, UUID) else value.isoformat()

@@ -27,6 +27,11 @@ class Kind(models.TextChoices):
     EXTERNAL = "external", "external id"
 
 
+# A candidate shows one of each of these. Any further one only identifies them.
+SINGLE = (Kind.LINKEDIN, Kind.EXTERNAL)
+COLUMN_OF = {Kind.EMAIL.value: "email", Kind.EXTERNAL.value: "external_id"}
+
+
 class Detail(NamedTuple):
     kind: str
     # As it is shown and used.
@@ -50,7 +55,7 @@ def phone(text: str, region: str = "", field: str = "phones") -> Detail:
     """`region` is the country in which a number without a country code is read, if the workspace has one."""
     # A spreadsheet's export guards the plus sign with an apostrophe.
     written = identifier(field, text).removeprefix("tel:").removeprefix("'")
-    international = _with_plus(written)
+    international = written if written.startswith("+") else _with_plus(written)
     for spelling in (written, international):
         if number := _possible_number(spelling, region):
             extension = f" ext. {number.extension}" if number.extension else ""

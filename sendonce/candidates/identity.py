@@ -1,7 +1,7 @@
 """Who an email, a phone number, a LinkedIn address or an external id belongs to. A name matches nobody."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from uuid import UUID
@@ -9,10 +9,28 @@ from uuid import UUID
 from sendonce.candidates import contacts
 from sendonce.candidates.contacts import Detail, Kind
 from sendonce.candidates.models import Candidate, Contact
-from sendonce.ledger import locks
+from sendonce.ledger import locks, sql
 from sendonce.providers.models import Account
 from sendonce.refusals import Invalid
 from sendonce.tenants.models import Actor, Tenant
+
+# OFFSET 0 keeps each EXISTS a probe of its index.
+ALREADY_STORED = """
+    SELECT wanted, false FROM string_to_table(%s, ' ') wanted
+    WHERE EXISTS (SELECT FROM candidates_contact WHERE identifying AND digest = wanted OFFSET 0)
+    UNION ALL SELECT wanted, true FROM string_to_table(%s, ' ') wanted
+    WHERE EXISTS (SELECT FROM candidates_contact WHERE kind = 'phone' AND national_digest = wanted OFFSET 0)
+"""
+
+
+def already_stored(keys: Collection[tuple[str, bool]]) -> set[tuple[str, bool]]:
+    """Of these digests, each with whether it is a national number's, those that may identify someone.
+
+    Most of a big file is new, and asking for all its holders at once makes the planner read every contact.
+    """
+    plain = " ".join(digest for digest, national in keys if not national)
+    numbers = " ".join(digest for digest, national in keys if national)
+    return set(sql.rows(ALREADY_STORED, plain, numbers)) if keys else set()
 
 
 class Directory:
@@ -62,7 +80,7 @@ class Directory:
         exact, by_national = defaultdict(list), defaultdict(list)
         for contact in stored.filter(identifying=True, digest__in=digests):
             exact[contact.digest].append(contact.candidate)
-        for contact in stored.filter(national_digest__in=countryless):
+        for contact in stored.filter(kind=Kind.PHONE, national_digest__in=countryless):
             by_national[contact.national_digest].append(contact.candidate)
         return {
             detail: found

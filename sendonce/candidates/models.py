@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 from uuid import UUID
 
@@ -15,6 +15,16 @@ from sendonce.tenants.models import Actor, TenantModel
 
 # Merged and erased rows stay for the sake of history, and appear in no list.
 LISTED = Q(merged_into=None, erased_at=None)
+SEARCHED = ("name", "job_title", "company", "location")
+
+
+def search_columns(columns: Mapping[str, str], contact_values: Iterable[str]) -> tuple[str, str]:
+    """A candidate's `sort_name` and `search`."""
+    name, words = fold(columns["name"]), [columns[column] for column in SEARCHED[1:]]
+    for value in contact_values:
+        is_number = not any(map(str.isalpha, value))
+        words += [unquote(value).removeprefix(PROFILES), re.sub(r"\D", "", value) if is_number else ""]
+    return name[:100], f"{name} {fold(' '.join(words))}".strip()
 
 
 class Candidate(TenantModel):
@@ -55,11 +65,7 @@ class Candidate(TenantModel):
         return " · ".join(filter(None, [self.name, self.email, self.company]))
 
     def fold_for_search(self, contact_values: Iterable[str]) -> None:
-        words = [self.name, self.job_title, self.company, self.location]
-        for value in contact_values:
-            is_number = not any(map(str.isalpha, value))
-            words += [unquote(value).removeprefix(PROFILES), re.sub(r"\D", "", value) if is_number else ""]
-        self.sort_name, self.search = fold(self.name)[:100], fold(" ".join(words))
+        self.sort_name, self.search = search_columns({n: getattr(self, n) for n in SEARCHED}, contact_values)
 
     def in_use(self) -> "Candidate":
         """This row read afresh, to be changed under its lock. It refuses one that was merged or erased."""
@@ -114,7 +120,11 @@ class Contact(TenantModel):
                 fields=["digest", "tenant"], condition=Q(identifying=True), name="one_candidate_per_contact"
             )
         ]
-        indexes = [models.Index(fields=["national_digest", "tenant"], name="contact_by_national_number")]
+        indexes = [
+            models.Index(
+                fields=["national_digest", "tenant"], condition=Q(kind="phone"), name="phone_numbers"
+            )
+        ]
 
 
 class Blob(TenantModel):

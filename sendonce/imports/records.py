@@ -154,12 +154,14 @@ class _Row:
         self.warnings: list[str] = []
         self.values: dict[str, list[str]] = defaultdict(list)
         for name, cell in zip(reader.names, cells, strict=True):
+            if not cell:
+                continue
             value = clean(cell.replace("\n", " ::: ") if name in ("email", "phone") else cell)
             if "\ufffd" in value:
                 raise LeftOut(f"{self.label(name)} has letters that were garbled when the file was saved.")
             if value == UNCALCULATED:
                 raise LeftOut(f"{self.label(name)} is a formula without a result. Save the workbook again.")
-            if SPREADSHEET_ERROR.fullmatch(value):
+            if value.startswith("#") and SPREADSHEET_ERROR.fullmatch(value):
                 self.warnings.append(f"{self.label(name)} holds a spreadsheet's error, and was left out.")
             # Na, Nan and Null are people's names.
             elif value and not (
@@ -190,12 +192,8 @@ class _Row:
         return found
 
     def split(self, name: str) -> list[str]:
-        parts = (
-            part.strip()
-            for value in self.values[name]
-            for part in BETWEEN_VALUES.split(AREA_CODE.sub(r"\1 ", value))
-        )
-        return [part for part in parts if part]
+        values = (AREA_CODE.sub(r"\1 ", value) if " / " in value else value for value in self.values[name])
+        return [part for value in values for part in map(str.strip, BETWEEN_VALUES.split(value)) if part]
 
     def external_id(self, name: str) -> str:
         if ROUNDED.fullmatch(value := self.text(name)):
@@ -302,7 +300,7 @@ class _Row:
 
 def _addresses(value: str) -> list[str]:
     """The addresses in a cell, without the names that mail programs put before them."""
-    parts = (part.strip() for part in BETWEEN_VALUES.split(value))
+    parts = map(str.strip, BETWEEN_VALUES.split(value))
     words = [word for part in parts for word in (part.split() if part.count("@") > 1 else [part]) if word]
     if "<" in value:
         return [next(iter(EMAIL_IN_TEXT.findall(word)), word) for word in words if "@" in word] or words

@@ -5,12 +5,14 @@ counted twice. A file that turns out to be unreadable or ambiguous has imported 
 """
 
 import gc
+import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache, partial
 from itertools import islice
 from uuid import UUID
 
@@ -21,22 +23,22 @@ from sendonce.imports import runs, uploads
 from sendonce.imports.dates import Evidence
 from sendonce.imports.fields import Kind
 from sendonce.imports.files.tables import Table
+from sendonce.imports.loading import people
 from sendonce.imports.loading.applications import load_applications
 from sendonce.imports.loading.entries import Entry, Result
 from sendonce.imports.loading.openings import load_openings
-from sendonce.imports.loading.people import keep_opt_outs, load_candidates, load_opt_outs
 from sendonce.imports.models import Batch, Import, Remark
 from sendonce.imports.records import SHIFTED, LeftOut, Reader
 from sendonce.imports.text import clean
 from sendonce.ledger import locks, sql
 from sendonce.ledger.workers import host
 from sendonce.refusals import Refusal
+from sendonce.tenants.models import Actor, Tenant
 from sendonce.tenants.permissions import Permission
 from sendonce.tenants.secrets import seal, unseal
 
 LOADERS = {
-    Kind.CANDIDATES: load_candidates,
-    Kind.OPT_OUTS: load_opt_outs,
+    Kind.OPT_OUTS: people.load_opt_outs,
     Kind.OPENINGS: load_openings,
     Kind.APPLICATIONS: load_applications,
 }
@@ -46,6 +48,7 @@ BATCH_ROWS = {Kind.CANDIDATES: 500, Kind.OPT_OUTS: 500, Kind.OPENINGS: 25, Kind.
 REFRESH_STATISTICS_AT = {500 * 2**doublings for doublings in range(9)}
 SLICE_SECONDS = 5.0
 MAX_ATTEMPTS = 8
+SWITCH_INTERVAL = sys.getswitchinterval()
 AT_ONCE = timedelta(0)
 
 # A row's number, how many rows before it had the same cells, and its mapped cells unless they are shifted.
@@ -124,56 +127,66 @@ def _stage(run: Import, position: int, rows: list[Staged]) -> bool:
 def _import_batches(run: Import) -> None:
     deadline = time.monotonic() + SLICE_SECONDS
     reader, waiting = runs.reader(run, run.mapping, run.date_order), run.batches.order_by("position")
-    with ThreadPoolExecutor(1, "import") as parser, _collector_paused():
+    parse = partial(_entries, reader, run.tenant, run.by)
+    with ThreadPoolExecutor(1, "import") as parser, _interpreter_tuned():
         batch = waiting.first()
-        parsed = parser.submit(_entries, reader, batch)
+        parsed = parser.submit(parse, batch, [])
         while batch:
             if batch.position in REFRESH_STATISTICS_AT and not run.dry_run:
                 sql.rows("SELECT imports_refresh_statistics()")
             entries, following = parsed.result(), waiting.filter(position__gt=batch.position).first()
-            with transaction.atomic():
-                if not _import(batch, entries):
-                    return
-                # The commit checks every foreign key, which takes about as long as parsing the next batch.
-                parsed = parser.submit(_entries, reader, following)
+            # Two threads cannot run Python at once, so the next batch is parsed while PostgreSQL writes this one.
+            parse_next = cache(partial(parser.submit, parse, following, entries))
+            if not _import(batch, entries, parse_next):
+                return
             if (batch := following) and time.monotonic() > deadline:
                 return
+            parsed = parse_next()
     with runs.locked(run.id) as now:
         runs.finish(now)
 
 
-def _import(batch: Batch, entries: list[Entry]) -> bool:
+def _import(batch: Batch, entries: list[Entry], meanwhile: Callable[[], object]) -> bool:
     """False if the import was stopped, or another worker was faster."""
     with locks.changing_tenant(), runs.locked(batch.run_id) as run:
         if not batch.delete()[0]:
             return False
         run.by.require(Permission.WRITE)
         with transaction.atomic():
-            LOADERS[Kind(run.kind)](run.by, [entry for entry in entries if entry.result != Result.REJECTED])
-            keep_opt_outs(run.by, [entry for entry in entries if entry.result == Result.REJECTED])
+            load = LOADERS.get(Kind(run.kind)) or partial(people.load_candidates, meanwhile=meanwhile)
+            load(run.by, [entry for entry in entries if entry.result != Result.REJECTED])
+            people.keep_opt_outs(run.by, [entry for entry in entries if entry.result == Result.REJECTED])
             transaction.set_rollback(run.dry_run)
         _count(run, entries)
     return True
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch's objects all live until its end, so collecting among them is time wasted."""
+def _interpreter_tuned() -> Iterator[None]:
+    # A batch's objects all live until its end, so collecting among them is time wasted.
     gc.disable()
+    # Otherwise the thread that holds the tenant's lock waits 5 ms for the parser after each statement.
+    sys.setswitchinterval(0.0005)
     try:
         yield
     finally:
+        sys.setswitchinterval(SWITCH_INTERVAL)
         gc.enable()
 
 
-def _entries(reader: Reader, batch: Batch | None) -> list[Entry]:
-    entries = []
+def _entries(
+    reader: Reader, tenant: Tenant, by: Actor, batch: Batch | None, last: list[Entry]
+) -> list[Entry]:
+    """It runs in the parser's thread, which has no database connection."""
+    entries, likely_new = [], not last or any(entry.result == Result.CREATED for entry in last)
     for number, repeat, cells in unseal(batch.rows) if batch else []:
         entries.append(entry := Entry(number, repeat))
         try:
             if cells is None:
                 raise LeftOut(SHIFTED)
             entry.record = reader.read(cells)
+            if reader.kind == Kind.CANDIDATES:
+                people.prepare(tenant, by, entry, likely_new)
         except LeftOut as reason:
             entry.reject(str(reason))
             if cells:

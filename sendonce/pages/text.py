@@ -33,7 +33,7 @@ def identifier(field: str, text: str) -> str:
 def email_address(field: str, text: str) -> str:
     """In lower case, with its domain as mail servers spell it."""
     address = identifier(field, text)
-    if bracketed := re.fullmatch(r"[^<>@]*<([^<>]+)>", address):
+    if "<" in address and (bracketed := re.fullmatch(r"[^<>@]*<([^<>]+)>", address)):
         address = bracketed[1].strip()
     local, _, domain = address.lower().removeprefix("mailto:").rpartition("@")
     try:

@@ -2,7 +2,7 @@ import hashlib
 import hmac
 import os
 import time
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
@@ -31,6 +31,12 @@ def new_id() -> UUID:
 
 def new_hash_key() -> str:
     return seal(os.urandom(32).hex())
+
+
+@lru_cache
+def _keyed(key: bytes) -> hmac.HMAC:
+    """Copying it takes half as long as setting up another."""
+    return hmac.new(key, digestmod=hashlib.sha256)
 
 
 class UserManager(BaseUserManager["User"]):
@@ -94,7 +100,9 @@ class Tenant(Pausable):
 
     def keyed_hash(self, text: str) -> str:
         """A hash that outlives erasure, and that nobody can test guesses against without the key."""
-        return hmac.new(self._hash_key, text.encode(), hashlib.sha256).hexdigest()
+        mac = _keyed(self._hash_key).copy()
+        mac.update(text.encode())
+        return mac.hexdigest()
 
     @cached_property
     def _hash_key(self) -> bytes:

@@ -3,12 +3,15 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sendonce.candidates import erasure, people
+from sendonce.candidates import erasure, people, tables
 from sendonce.candidates.bulk import Roster
 from sendonce.candidates.merging import merge_candidates
 from sendonce.candidates.models import Candidate, Contact
 from sendonce.candidates.profiles import read
 from sendonce.imports import work
+from sendonce.imports.loading import people as loading
+from sendonce.imports.loading.entries import Entry
+from sendonce.imports.records import Reader
 from sendonce.ledger import locks
 from sendonce.ledger.models import Event
 from sendonce.refusals import Refusal
@@ -251,3 +254,50 @@ def test_a_batch_adds_the_same_people_as_adding_them_one_by_one(owner, rows):
         return result
 
     assert result_of(as_a_batch) == result_of(one_by_one)
+
+
+cells = st.tuples(
+    st.sampled_from(["Sam Sample", "Zoë Müller", "Li"]),
+    st.sampled_from(["", "a@mail.example", "A@mail.example; b@mail.example", "c@mail.example", "{own}"]),
+    st.sampled_from(["", "+44 20 7946 0001", "020 7946 0001", "+91 20 7946 0001; +44 7400 000001"]),
+    st.sampled_from(["", "linkedin.com/in/sam", "linkedin.com/in/zoë; linkedin.com/in/li"]),
+    st.sampled_from(["", "", "1"]),
+    st.sampled_from(["", "Ångström AB"]),
+)
+
+
+@settings(
+    derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
+@given(known=st.lists(cells, max_size=1), rows=st.lists(cells, min_size=1, max_size=3))
+def test_the_short_way_in_for_new_people_stores_what_matching_them_would(owner, known, rows):
+    reader = Reader("candidates", ["name", "email", "phone", "linkedin_url", "external_id", "company"])
+
+    def load(table, short_way):
+        entries = [
+            Entry(number, number, reader.read([cell.format(own=owner.user.email) for cell in row]))
+            for number, row in enumerate(table)
+        ]
+        for entry in entries:
+            loading.prepare(owner.tenant, owner, entry, short_way)
+        loading.load_candidates(owner, entries, lambda: None)
+        return [(entry.result, entry.record.warnings) for entry in entries]
+
+    def result_of(short_way):
+        with locks.changing_tenant(), transaction.atomic():
+            load(known, False)
+            results = load(rows, short_way)
+            everyone = [
+                (
+                    list(Candidate.objects.filter(pk=one.pk).values(*columns(Candidate))),
+                    list(one.contacts.values(*columns(Contact))),
+                )
+                for one in Candidate.objects.all()
+            ]
+            transaction.set_rollback(True)
+        return results, sorted(everyone, key=repr)
+
+    def columns(model):
+        return [name for name in tables.names(model) if name not in ("id", "candidate_id")]
+
+    assert result_of(short_way=True) == result_of(short_way=False)

@@ -1,13 +1,13 @@
 """A row on its way into the workspace, and the memory of rows that went in before."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from uuid import UUID
 
-from sendonce.imports.models import Imprint
+from sendonce.candidates.newcomers import Newcomer
 from sendonce.imports.records import Record
-from sendonce.ledger import sql
+from sendonce.ledger import prepared, sql
 from sendonce.tenants import scope
 from sendonce.tenants.models import Tenant
 
@@ -26,6 +26,9 @@ class Entry:
     repeat: int
     record: Record = field(default_factory=Record)
     result: Result = Result.UNCHANGED
+    # For a candidate, what `people.prepare` worked out.
+    imprint: UUID = field(init=False)
+    newcomer: Newcomer | None = None
 
     def reject(self, reason: str) -> None:
         self.result, self.record.warnings = Result.REJECTED, [reason]
@@ -37,12 +40,18 @@ def imprint(tenant: Tenant, *said: object) -> UUID:
 
 
 def targets(imprints: Collection[UUID]) -> dict[UUID, UUID]:
-    return dict(Imprint.objects.filter(pk__in=imprints).values_list("id", "target"))
+    return dict(
+        sql.rows("SELECT id, target FROM imports_imprint WHERE id = ANY (%s::uuid[])", _array(imprints))
+    )
 
 
 def remember(imprints: Mapping[UUID, UUID]) -> None:
-    sql.rows(
+    prepared.write(
         "INSERT INTO imports_imprint (tenant_id, id, target) SELECT %s, * FROM unnest(%s::uuid[], %s::uuid[]) "
-        "ON CONFLICT (id) DO UPDATE SET target = excluded.target RETURNING NULL",
-        *(scope.current(), list(imprints), list(imprints.values())),
+        "ON CONFLICT (id) DO UPDATE SET target = excluded.target",
+        *(scope.current(), _array(imprints), _array(imprints.values())),
     )
+
+
+def _array(ids: Iterable[UUID]) -> str:
+    return "{" + ",".join(each.hex for each in ids) + "}"

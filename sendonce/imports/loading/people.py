@@ -5,34 +5,67 @@ share a switchboard and two systems share an id. So a name can cast doubt on a m
 """
 
 import re
+from collections.abc import Callable
+from uuid import UUID
 
+from sendonce.candidates import newcomers
 from sendonce.candidates.bulk import Roster
 from sendonce.candidates.contacts import Detail, Kind
 from sendonce.candidates.models import Candidate
+from sendonce.candidates.newcomers import Newcomer
 from sendonce.imports.loading.entries import Entry, Result, imprint, remember, targets
 from sendonce.imports.records import NO_NAME, LeftOut, Record
+from sendonce.ledger import prepared
 from sendonce.pages.folding import fold
 from sendonce.refusals import Refusal
-from sendonce.tenants.models import Actor
+from sendonce.tenants.models import Actor, Tenant
 
 
 def roster_for(by: Actor, entries: list[Entry]) -> Roster:
     return Roster(by, [detail for entry in entries for detail in entry.record.person.details])
 
 
-def load_candidates(by: Actor, entries: list[Entry]) -> None:
-    imprints = {}
-    for entry in entries:
-        person = entry.record.person
-        said = sorted(d.identity for d in person.details), sorted(person.fields.items())
-        imprints[entry.number] = imprint(by.tenant, "candidate", *said, person.opted_out, entry.repeat)
-    before = targets(imprints.values())
+def prepare(tenant: Tenant, by: Actor, entry: Entry, likely_new: bool) -> None:
+    """The part of loading a candidate that needs no database."""
+    person = entry.record.person
+    said = sorted(detail.identity for detail in person.details), sorted(person.fields.items())
+    entry.imprint = imprint(tenant, "candidate", *said, person.opted_out, entry.repeat)
+    if likely_new and not person.opted_out:
+        entry.newcomer = Newcomer(tenant, by, person.fields, person.details)
+
+
+def load_candidates(by: Actor, entries: list[Entry], meanwhile: Callable[[], object]) -> None:
+    """`meanwhile` is called once all that is left to do is PostgreSQL's."""
+    fresh = _not_imported_before(entries)
+    unmatched = newcomers.unmatched([entry.newcomer for entry in fresh if entry.newcomer])
+    added, others, made = [], [], {}
+    for entry in fresh:
+        if entry.newcomer and entry.newcomer in unmatched:
+            added.append(entry.newcomer)
+            made[entry.imprint], entry.result = entry.newcomer.id, Result.CREATED
+        else:
+            others.append(entry)
+    if others:
+        made |= _match(by, others)
+    with prepared.together():
+        newcomers.add(added)
+        remember(made)
+        meanwhile()
+
+
+def _not_imported_before(entries: list[Entry]) -> list[Entry]:
+    if not (before := targets([entry.imprint for entry in entries])):
+        return entries
     # Someone who was erased since comes back if they are imported again.
     present = Candidate.objects.filter(pk__in=before.values(), erased_at=None).order_by()
     earlier = set(present.values_list("pk", flat=True))
-    fresh = [entry for entry in entries if before.get(imprints[entry.number]) not in earlier]
-    roster, made = roster_for(by, fresh), {}
-    for entry in fresh:
+    return [entry for entry in entries if before.get(entry.imprint) not in earlier]
+
+
+def _match(by: Actor, entries: list[Entry]) -> dict[UUID, UUID]:
+    """Load rows that may be about someone known. It gives each row's candidate, by the row's imprint."""
+    roster, made = roster_for(by, entries), {}
+    for entry in entries:
         person = entry.record.person
         try:
             if "name" not in person.fields:
@@ -41,11 +74,11 @@ def load_candidates(by: Actor, entries: list[Entry]) -> None:
         except (LeftOut, Refusal) as reason:
             entry.reject(str(reason))
             continue
-        made[imprints[entry.number]] = candidate.id
+        made[entry.imprint] = candidate.id
         if person.opted_out and roster.opt_out(candidate) and entry.result == Result.UNCHANGED:
             entry.result = Result.UPDATED
     roster.save()
-    remember(made)
+    return made
 
 
 def load_opt_outs(by: Actor, entries: list[Entry]) -> None:

@@ -47,9 +47,9 @@ def changing_tenant() -> Iterator[None]:
 def changing(subject: UUID) -> Iterator[None]:
     """A transaction for a change to one person or their work. Read what you change after entering it."""
     with transaction.atomic():
-        sql.rows("SELECT ledger_lock_tenant(false), pg_advisory_xact_lock(ledger_key(%s))", subject)
+        prepared.rows("SELECT ledger_lock_tenant(false), pg_advisory_xact_lock(ledger_key(%s))", subject)
         yield
-        wake(Job.objects.filter(subject=subject))
+        _wake_subject(subject)
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def changing_job(job: Job | UUID) -> Iterator[Job]:
     with transaction.atomic():
         locked = lock_job(job if isinstance(job, UUID) else job.id)
         yield locked
-        wake(Job.objects.filter(subject=locked.subject))
+        _wake_subject(locked.subject)
 
 
 _lock_job = prepared.from_routine(Job, "ledger_lock_job(%s)")
@@ -79,3 +79,12 @@ def lock_last(thing: UUID) -> None:
 def wake(jobs: QuerySet[Job]) -> None:
     """Have a worker read the gates of these blocked jobs again. They stay blocked until their gates open."""
     jobs.filter(state=State.BLOCKED).exclude(due_at__lte=Now()).update(due_at=Now())
+
+
+def _wake_subject(subject: UUID) -> None:
+    """As `wake`, but prepared: it is on the way from "send" to the provider."""
+    prepared.rows(
+        "UPDATE ledger_job SET due_at = statement_timestamp() WHERE subject = %s AND state = 'blocked' "
+        "AND (due_at IS NULL OR due_at > statement_timestamp()) RETURNING NULL",
+        subject,
+    )

@@ -9,11 +9,12 @@ The output is 7-bit with CRLF, and no line starts with a dot, so SMTP's dot-stuf
 
 import binascii
 import re
-import struct
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from urllib.parse import quote
+
+import pybase64
 
 from sendonce.providers.mail.message import Attachment, Email, clean_address, clean_body
 
@@ -126,7 +127,5 @@ def _extended_file_name(name: str) -> str:
 
 
 def _base64(content: bytes) -> bytes:
-    encoded = binascii.b2a_base64(content, newline=False)
-    lines, rest = divmod(len(encoded), 76)
-    # One call into C cuts all the lines. A loop in Python would cost more than the encoding.
-    return CRLF.join(struct.Struct("76s" * lines + (f"{rest}s" if rest else "")).unpack(encoded))
+    # The standard library takes three times as long.
+    return pybase64.encodebytes(content)[:-1].replace(b"\n", CRLF)

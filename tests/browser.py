@@ -12,6 +12,7 @@ from tests.people import logged_in
 DESKTOP = {"width": 1280, "height": 860}
 PHONE = {"width": 375, "height": 740}
 PATIENCE_MS = 60_000
+VIOLATIONS = "axe.run({resultTypes: ['violations'], preload: false}).then((results) => results.violations)"
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,7 @@ def recruiter(new_page, owner):
 
 def assert_accessible(page):
     """No serious or critical finding in light at desktop width or dark at phone width, and no overflow."""
-    axe = Axe()
+    page.evaluate(Axe().axe_script)
     for scheme, size in (("dark", PHONE), ("light", DESKTOP)):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size(size)
@@ -67,9 +68,7 @@ def assert_accessible(page):
         page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")
         findings = [
             (finding["id"], [node["html"][:200] for node in finding["nodes"]])
-            for finding in axe.run(page, options={"resultTypes": ["violations"], "preload": 0}).response[
-                "violations"
-            ]
+            for finding in page.evaluate(VIOLATIONS)
             if finding["impact"] in ("serious", "critical")
         ]
         assert findings == [], f"{page.url}, {scheme}: {findings}"

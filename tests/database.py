@@ -1,5 +1,6 @@
 """A real PostgreSQL with real commits. Tests run as the application's role, and each starts with no rows."""
 
+import functools
 import os
 import shutil
 import tempfile
@@ -80,12 +81,24 @@ def tampering():
         yield owner
 
 
-def empty_tables():
+@functools.cache
+def _sweeper():
+    """Kept between tests: a new connection takes ten times as long to open every table as to empty them."""
     tables = {
         model._meta.db_table for model in apps.get_models(include_auto_created=True) if model._meta.managed
     }
-    with tampering() as owner:
-        owner.execute("; ".join(f"DELETE FROM {table}" for table in tables - KEPT))
+    deletes = "".join(f"DELETE FROM {table};" for table in tables - KEPT)
+    owner = psycopg.connect(_url[0], autocommit=True, options="-c session_replication_role=replica")
+    owner.execute(f"CREATE FUNCTION pg_temp.sweep() RETURNS void LANGUAGE plpgsql AS 'BEGIN {deletes} END'")
+    return owner
+
+
+def empty_tables():
+    try:
+        _sweeper().execute("SELECT pg_temp.sweep()")
+    except psycopg.OperationalError:  # A test has cut every connection.
+        _sweeper.cache_clear()
+        _sweeper().execute("SELECT pg_temp.sweep()")
     custody._last_beat.clear()
     cache.clear()
 

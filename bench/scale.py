@@ -10,8 +10,10 @@ import argparse
 import logging
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 from unittest import mock
 
@@ -70,20 +72,27 @@ class History:
         return f"{column} - n * interval '1 minute'" if name.endswith("_at") else column
 
 
-def measure(action: Callable[[], object]) -> tuple[float, int]:
-    """The median time in milliseconds, and the statements that it takes."""
+def measure(actions: dict[str, Callable[[], object]]) -> dict[str, tuple[float, int]]:
+    """For each, the median time in milliseconds and the statements that it takes.
+
+    They take turns, so that a few slow seconds of a shared machine do not fall on one of them.
+    """
+    times = defaultdict(list)
+    for _, (name, action) in product(range(REPEATS), actions.items()):
+        began = time.perf_counter()
+        action()
+        times[name].append(time.perf_counter() - began)
+    return {name: (statistics.median(times[name]) * 1000, statements(actions[name])) for name in actions}
+
+
+def statements(action: Callable[[], object]) -> int:
     from django.db import connection
     from django.test.utils import CaptureQueriesContext
 
-    times = []
-    for _ in range(REPEATS):
-        began = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - began)
     counted = mock.patch.object(connection, "run_prepared", wraps=connection.run_prepared)
     with CaptureQueriesContext(connection) as queries, counted as prepared:
         action()
-    return statistics.median(times) * 1000, len(queries) + prepared.call_count
+    return len(queries) + prepared.call_count
 
 
 def run(jobs: int) -> None:
@@ -116,7 +125,7 @@ def run(jobs: int) -> None:
             analyse()
             paths = [*PAGES, sent.get_absolute_url(), *(f"/api/v1/{path}" for path in LISTS)]
             actions = {"Claim": partial(claim, lanes), **{path: partial(get, path) for path in paths}}
-            results.append({name: measure(action) for name, action in actions.items()})
+            results.append(measure(actions))
             for each in granted:
                 send.deliver(each)
     print(f"{'':<48}{jobs:>12,}{10 * jobs:>12,}   ratio   statements")

@@ -88,7 +88,7 @@ def _read_file(run: Import) -> None:
         # took to get back here keeps the total in proportion to the file's size.
         for _ in islice(rows, position):
             pass
-        deadline = time.monotonic() + max(3 * SLICE_SECONDS, 3 * (time.monotonic() - started))
+        deadline = time.monotonic() + max(12 * SLICE_SECONDS, 3 * (time.monotonic() - started))
         while batch := list(islice(rows, BATCH_ROWS[Kind(run.kind)])):
             if not _stage(run, position, batch) or time.monotonic() > deadline or host.stopping():
                 return

@@ -19,21 +19,8 @@ SIGNATURES = {
     "OpenCATS": {"keyskills", "ndemail", "miscnotes", "companyjobid"},
 }
 HONORIFICS = {
-    "mr",
-    "mrs",
-    "ms",
-    "miss",
-    "mx",
-    "dr",
-    "prof",
-    "profdr",
-    "sir",
-    "rev",
-    "herr",
-    "frau",
-    "m",
-    "mme",
-}
+    "mr", "mrs", "ms", "miss", "mx", "dr", "prof", "profdr", "sir", "rev", "herr", "frau", "m", "mme",
+}  # fmt: skip
 PLAIN_CONTACTS = {"email", "emailaddress", "phone", "phonenumber", "telephone"}
 WEB_ADDRESS = re.compile(r"(?:public|profile)*(?:url|link|profile|web(?:site|page)(?:value)?)")
 ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
@@ -131,7 +118,9 @@ def check(kind: str, headers: Sequence[str], mapping: Mapping[str, Any]) -> dict
         if not set(choices) & set(checked.values()):
             needed = " or ".join(f"“{fields[name].label}”" for name in choices)
             raise Invalid("mapping", f"No column is mapped to {needed}. {_list(headers)}", "missing_column")
-    return {header: checked[header] for header in headers if header in checked}
+    # The first address becomes the primary one, so "Email 2" follows "Email" wherever it stands.
+    in_order = sorted(headers, key=lambda header: bool(re.search("[2-9]", header)))
+    return {header: checked[header] for header in in_order if header in checked}
 
 
 def _list(headers: Sequence[str]) -> str:

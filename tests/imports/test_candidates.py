@@ -44,6 +44,11 @@ def test_linkedin_gives_two_candidates_and_google_knows_one_of_them_again(owner)
     assert zoe.profile_version == 2
 
 
+def test_a_second_address_is_not_the_primary_one_although_its_column_comes_first(owner):
+    imported(owner, "Name,Email 2,Email\nSam Sample,second@mail.example,first@mail.example\n")
+    assert listed()[0].emails == ["first@mail.example", "second@mail.example"]
+
+
 def test_outlooks_title_is_not_the_job_title(owner):
     assert counts(imported(owner, case("outlook-windows.csv"))) == (1, 0, 0, 0)
     [one] = listed()

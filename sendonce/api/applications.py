@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sendonce.api.base import Readable, Reason, Reference, Reset, action
-from sendonce.api.jobs import GateSerializer
+from sendonce.api.jobs import GateSerializer, WorkSerializer
 from sendonce.applications import drafts, rehearsals, repeats, review, sending
 from sendonce.applications.models import Application, Channel, Rehearsal
 from sendonce.candidates.models import Candidate, Document
@@ -38,12 +38,7 @@ class RepeatSerializer(serializers.Serializer[repeats.Evidence]):
     matches = MatchSerializer(source="equivalent", many=True)
 
 
-class ListedApplicationSerializer(serializers.ModelSerializer[Application]):
-    state = serializers.ChoiceField(State.choices, source="job.state")
-    code = serializers.CharField(source="job.code")
-    reason = serializers.CharField(source="job.reason", help_text="Why it waits or has stopped.")
-    skipped = serializers.BooleanField(source="job.skipped")
-    skip = serializers.UUIDField(source="job.skip", allow_null=True, help_text="What `reset/` takes.")
+class ListedApplicationSerializer(WorkSerializer[Application]):
     sent_at = serializers.DateTimeField(source="job.done_at", allow_null=True)
     documents = serializers.SerializerMethodField()
 

@@ -10,7 +10,7 @@ from rest_framework import decorators, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sendonce.api.base import Readable, Reason, Reset, action
+from sendonce.api.base import M, Readable, Reason, Reset, action
 from sendonce.applications import sending
 from sendonce.applications.models import Application
 from sendonce.ledger import jobs, locks, rewinds, verification
@@ -28,6 +28,15 @@ class GateSerializer(serializers.Serializer[Gate]):
 
     def to_representation(self, instance: Gate) -> dict[str, Any]:
         return {**instance.extra, **super().to_representation(instance), "code": instance.code or None}
+
+
+class WorkSerializer(serializers.ModelSerializer[M]):
+    # Where the current attempt of an application, a message or an order stands.
+    state = serializers.ChoiceField(State.choices, source="job.state")
+    code = serializers.CharField(source="job.code")
+    reason = serializers.CharField(source="job.reason", help_text="Why it waits or has stopped.")
+    skipped = serializers.BooleanField(source="job.skipped")
+    skip = serializers.UUIDField(source="job.skip", allow_null=True, help_text="What `reset/` takes.")
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):

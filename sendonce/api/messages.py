@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from sendonce.api.base import Readable, Reason, Reference, Reset, action
+from sendonce.api.jobs import WorkSerializer
 from sendonce.candidates.models import Candidate
 from sendonce.ledger import jobs
 from sendonce.ledger.models import State
@@ -17,13 +18,8 @@ from sendonce.providers.models import Account
 from sendonce.tenants.permissions import Permission
 
 
-class MessageSerializer(serializers.ModelSerializer[Message]):
+class MessageSerializer(WorkSerializer[Message]):
     body = serializers.CharField(source="shown_body", allow_blank=True)
-    state = serializers.ChoiceField(State.choices, source="job.state")
-    code = serializers.CharField(source="job.code")
-    reason = serializers.CharField(source="job.reason", help_text="Why it waits or has stopped.")
-    skipped = serializers.BooleanField(source="job.skipped")
-    skip = serializers.UUIDField(source="job.skip", allow_null=True, help_text="What `reset/` takes.")
     sent_at = serializers.DateTimeField(source="job.done_at", allow_null=True)
 
     class Meta:

@@ -7,8 +7,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from sendonce.api.applications import Reset
-from sendonce.api.base import Readable, Reason, Reference, action
+from sendonce.api.base import Readable, Reason, Reference, Reset, action
+from sendonce.api.jobs import WorkSerializer
 from sendonce.candidates.models import Candidate
 from sendonce.ledger import jobs
 from sendonce.ledger.models import State
@@ -92,14 +92,9 @@ class Budgets(Readable[Budget]):
         return self.show(budgets.set_budget(self.actor, **self.given(BudgetSerializer)), 201)
 
 
-class PaidStepSerializer(serializers.ModelSerializer[Order]):
+class PaidStepSerializer(WorkSerializer[Order]):
     amount = serializers.IntegerField(source="cost.minor", help_text=MINOR)
     currency = serializers.CharField(source="service.currency")
-    state = serializers.ChoiceField(State.choices, source="job.state")
-    code = serializers.CharField(source="job.code")
-    reason = serializers.CharField(source="job.reason", help_text="Why it waits or has stopped.")
-    skipped = serializers.BooleanField(source="job.skipped")
-    skip = serializers.UUIDField(source="job.skip", allow_null=True, help_text="What `reset/` takes.")
 
     class Meta:
         model = Order

@@ -21,7 +21,7 @@ SUBJECT = forms.TextInput({"dir": "auto", "data-takes-fields": True})
 
 class CandidatePicker(PickerField):
     def label_from_instance(self, obj: Any) -> str:
-        return obj.told_apart
+        return obj.told_apart()
 
 
 class DocumentsField(forms.ModelMultipleChoiceField):

@@ -1,14 +1,11 @@
 from django import forms
 
-from sendonce.candidates import documents, profiles
+from sendonce.candidates import documents
+from sendonce.candidates.profiles import zone_choices
 from sendonce.pages.forms import Form
 from sendonce.pages.records import ListField, RecordForm
 
 FILE_HELP = f"Up to {documents.MAX_MEGABYTES} MB."
-
-
-def time_zone_choices() -> list[tuple[str, str]]:
-    return [("", "Not known"), *((zone, zone.replace("_", " ")) for zone in sorted(profiles.time_zones()))]
 
 
 class CandidateForm(RecordForm):
@@ -30,7 +27,7 @@ class CandidateForm(RecordForm):
     job_title = forms.CharField(label="Current title", max_length=200, required=False)
     company = forms.CharField(label="Current employer", max_length=200, required=False)
     location = forms.CharField(max_length=200, required=False)
-    time_zone = forms.ChoiceField(choices=time_zone_choices, required=False)
+    time_zone = forms.ChoiceField(choices=lambda: [("", "Not known"), *zone_choices()], required=False)
     work_authorisation = forms.CharField(
         max_length=500, required=False, help_text="As it should appear on employers' forms."
     )

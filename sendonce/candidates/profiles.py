@@ -44,6 +44,10 @@ class Profile:
         return [detail for details in self.contacts.values() for detail in details]
 
 
+def zone_choices() -> list[tuple[str, str]]:
+    return [(zone, zone.replace("_", " ")) for zone in sorted(time_zones())]
+
+
 def read(fields: Mapping[str, Any], region: str) -> Profile:
     """Check the fields without the database. The first email is the primary one."""
     if unknown := fields.keys() - TEXT_LIMITS.keys() - CONTACT_FIELDS.keys():

@@ -13,7 +13,7 @@ from django.db.models import Exists, QuerySet
 from sendonce.ledger import attempts, chores, custody, events, faults, locks, prepared, replay, states
 from sendonce.ledger.calls import Answer, NotReady, Result
 from sendonce.ledger.kinds import kind_of
-from sendonce.ledger.models import Intent, Job, Outcome, Run, State
+from sendonce.ledger.models import Incident, Intent, Job, Outcome, Run, State
 from sendonce.refusals import Refusal
 from sendonce.tenants.models import Actor
 
@@ -100,7 +100,7 @@ def settle(
     if answer.result == Result.DONE and receipts:
         if len({receipts[0].receipt.get("id"), answer.receipt.get("id")} - {None}) < 2:
             return  # One fact, however many ways it reaches us.
-        attempts.raise_incident(job, "two_receipts")
+        attempts.raise_incident(job, Incident.Code.TWO_RECEIPTS)
     if answer.result == Result.REFUSED and job.state == State.DONE:
         answer = Answer(code=answer.code, detail=answer.detail)
     outcome = add(job, intent, answer, source, identity, run=run)
@@ -122,10 +122,8 @@ def _is_repeat(earlier: list[Outcome], answer: Answer, source: str, identity: st
     for past in earlier:
         if (past.source, past.identity) == (source, identity):
             # A refusal that proved nothing was stored as unknown.
-            same_result = past.result == answer.result or (past.result, answer.result) == (
-                "unknown",
-                "refused",
-            )
+            downgraded = past.result == Result.UNKNOWN and answer.result == Result.REFUSED
+            same_result = past.result == answer.result or downgraded
             if not same_result or (past.code, past.receipt) != (answer.code[:64], _storable(answer)):
                 raise Refusal("conflicting_report", "This was already reported, with other content.")
             return True

@@ -3,13 +3,13 @@
 from contextlib import nullcontext
 from datetime import timedelta
 
-from django.db import connection
 from django.db.models.functions import Now
 
 from sendonce.ledger import events, locks
 from sendonce.ledger.kinds import Gate
 from sendonce.openings.models import Opening
 from sendonce.providers.boards import status
+from sendonce.providers.models import release_connection
 from sendonce.refusals import Refusal
 from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission
@@ -66,8 +66,7 @@ def refresh(opening: Opening) -> None:
     """Ask the employer if that is due. It waits on the network, so call it outside any transaction."""
     if not is_due(opening):
         return
-    if not connection.in_atomic_block:
-        connection.close()
+    release_connection()
     answer = status.check(opening.url, opening.title)
     # The link may have been changed meanwhile, and this answer is about the old one.
     row = Opening.objects.filter(pk=opening.pk, url=opening.url)

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from phonenumbers import SUPPORTED_REGIONS, country_code_for_region
 
-from sendonce.candidates.profiles import time_zones
+from sendonce.candidates.profiles import zone_choices
 from sendonce.pages.forms import Form
 from sendonce.tenants.models import Actor
 from sendonce.tenants.permissions import Permission, Role
@@ -19,11 +19,6 @@ ROLES = {
     Role.OPS: "Ops: verifies uncertain sends, and can pause sending",
     Role.OWNER: "Owner: all of that, and the team, settings and keys",
 }
-
-
-@cache
-def zones() -> list[tuple[str, str]]:
-    return [(zone, zone.replace("_", " ")) for zone in sorted(time_zones())]
 
 
 @cache
@@ -46,7 +41,9 @@ class NewWorkspaceForm(Form):
 
 class WorkspaceForm(Form):
     name = forms.CharField(max_length=200)
-    time_zone = forms.ChoiceField(choices=zones, help_text="For everyone who has not chosen their own.")
+    time_zone = forms.ChoiceField(
+        choices=zone_choices, help_text="For everyone who has not chosen their own."
+    )
     region = forms.ChoiceField(
         label="Phone region",
         choices=countries,
@@ -65,7 +62,7 @@ class WorkspaceForm(Form):
 
 class ProfileForm(Form):
     name = forms.CharField(label="Your name", max_length=200, required=False)
-    time_zone = forms.ChoiceField(choices=lambda: [("", "The workspace's"), *zones()], required=False)
+    time_zone = forms.ChoiceField(choices=lambda: [("", "The workspace's"), *zone_choices()], required=False)
     notices = _rule(
         "Email me when something in this workspace needs me",
         "At most one email in 15 minutes. It gives counts, and names no candidate.",

@@ -9,7 +9,7 @@ from django import forms
 from django.http import HttpRequest
 
 from sendonce.candidates import models as candidates
-from sendonce.candidates.profiles import time_zones
+from sendonce.candidates.profiles import zone_choices
 from sendonce.openings import models as openings
 from sendonce.outreach.interviews import invitations, slots
 from sendonce.outreach.interviews.models import Interviewer
@@ -19,10 +19,6 @@ from sendonce.providers.calendars.events import Period
 from sendonce.providers.models import Account
 from sendonce.providers.registry import Purpose
 from sendonce.refusals import Invalid
-
-
-def zone_choices() -> list[tuple[str, str]]:
-    return [(name, name.replace("_", " ")) for name in sorted(time_zones())]
 
 
 def _offer(form: forms.BaseForm, name: str, rows: Any) -> None:

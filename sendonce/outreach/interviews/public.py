@@ -14,9 +14,9 @@ from django.utils.cache import add_never_cache_headers
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from sendonce.candidates.profiles import time_zones
+from sendonce.candidates.profiles import time_zones, zone_choices
 from sendonce.outreach.interviews import booking, content, invitations
-from sendonce.outreach.interviews.forms import by_day, chosen_time, seen_revision, zone_choices
+from sendonce.outreach.interviews.forms import by_day, chosen_time, seen_revision
 from sendonce.outreach.interviews.models import Interview
 from sendonce.refusals import Refusal
 from sendonce.tenants import scope, tokens

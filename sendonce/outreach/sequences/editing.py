@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.db.models.functions import Now
 
 from sendonce.applications import merge_fields
 from sendonce.approvals import decisions
 from sendonce.approvals.models import Decision
+from sendonce.candidates.profiles import time_zones
 from sendonce.ledger import events, locks
 from sendonce.outreach.sequences import fields, messages, progress, steps
 from sendonce.outreach.sequences.models import Enrolment, Sequence, Version
@@ -29,8 +28,6 @@ TIMING = (
     *("time_zone", "use_candidate_time_zone", "weekdays", "opens_at", "closes_at"),
     *("days_off", "spacing_seconds"),
 )
-
-zones = cache(available_timezones)
 
 
 def create_sequence(by: Actor, **given: Any) -> Sequence:
@@ -173,7 +170,7 @@ def _apply(sequence: Sequence, given: Mapping[str, Any]) -> None:
 
 
 def _check_timing(sequence: Sequence) -> None:
-    if sequence.time_zone not in zones():
+    if sequence.time_zone not in time_zones():
         raise Invalid("time_zone", "Name a time zone like Europe/Berlin.")
     if not sequence.weekdays or not set(sequence.weekdays) <= set(range(1, 8)):
         raise Invalid("weekdays", "Choose at least one day of the week, from 1 (Monday) to 7 (Sunday).")

@@ -6,6 +6,7 @@ from django import forms
 from django.utils.dates import WEEKDAYS_ABBR
 
 from sendonce.candidates import models as candidates
+from sendonce.candidates.profiles import time_zones
 from sendonce.openings import models as openings
 from sendonce.outreach.sequences import editing, steps
 from sendonce.outreach.sequences.models import Sequence, Step
@@ -64,7 +65,7 @@ class SequenceForm(Form):
     )
     opens_at = clock_field("Send from")
     closes_at = clock_field("Until")
-    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone) for zone in sorted(editing.zones())])
+    time_zone = forms.ChoiceField(choices=lambda: [(zone, zone) for zone in sorted(time_zones())])
     use_candidate_time_zone = forms.BooleanField(label="Use the candidate's own, if known", required=False)
     days_off = ListField(between=r"[\s,;]+", shown_with=", ", help_text="Dates like 2027-01-01, with commas.")
     spacing_seconds = forms.IntegerField(

@@ -13,10 +13,9 @@ from sendonce.ledger.calls import Answer
 from sendonce.providers import http
 from sendonce.providers.calendars.base import READ_SECONDS, Calendar, Entry, Send, expect_ok, in_utc
 from sendonce.providers.calendars.events import REVISION, Event, Period, calendar_entry
-from sendonce.providers.endpoints import clean_url
+from sendonce.providers.endpoints import UrlSettings
 from sendonce.providers.models import Account
-from sendonce.providers.registry import SecretField, SettingsForm
-from sendonce.refusals import Invalid
+from sendonce.providers.registry import SecretField
 
 _FREE_BUSY = (
     '<?xml version="1.0" encoding="utf-8"?><free-busy-query xmlns="urn:ietf:params:xml:ns:caldav">'
@@ -24,7 +23,7 @@ _FREE_BUSY = (
 )
 
 
-class CalDavSettings(SettingsForm):
+class CalDavSettings(UrlSettings):
     destinations = {"url": ("password",)}
 
     url = forms.CharField(
@@ -38,12 +37,6 @@ class CalDavSettings(SettingsForm):
         strip=False,
         help_text="Use an app password if your provider has them.",
     )
-
-    def clean_url(self) -> str:
-        try:
-            return clean_url("url", self.cleaned_data["url"])
-        except Invalid as error:
-            raise forms.ValidationError(error.reason) from None
 
 
 class CalDavCalendar(Calendar):

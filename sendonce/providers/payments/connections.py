@@ -6,20 +6,19 @@ from django import forms
 from django.core.validators import RegexValidator
 
 from sendonce.providers import http
-from sendonce.providers.endpoints import clean_url
+from sendonce.providers.endpoints import UrlSettings
 from sendonce.providers.models import Account, release_connection
 from sendonce.providers.payments.charges import Charge, Payee
 from sendonce.providers.payments.endpoint import Endpoint
 from sendonce.providers.payments.stripe import Stripe
 from sendonce.providers.registry import Provider, Purpose, SecretField, SettingsForm
-from sendonce.refusals import Invalid
 
 LONGEST_WINDOW_MINUTES = 366 * 24 * 60
 
 _ONE_WORD = RegexValidator(r"\A[!-~]+\Z", "Paste it as one word, with no spaces or accents.")
 
 
-class EndpointSettings(SettingsForm):
+class EndpointSettings(UrlSettings):
     destinations = {"url": ("token",)}
 
     url = forms.CharField(label="Address", help_text="Each order is posted here. It starts with https://.")
@@ -34,12 +33,6 @@ class EndpointSettings(SettingsForm):
         help_text="For how long the service recognises a repeated Idempotency-Key, by its own documentation. "
         "If you are not sure, leave it empty: an order in doubt then goes to a person, and is never repeated.",
     )
-
-    def clean_url(self) -> str:
-        try:
-            return clean_url("url", self.cleaned_data["url"])
-        except Invalid as error:
-            raise forms.ValidationError(error.reason) from None
 
 
 class StripeSettings(SettingsForm):

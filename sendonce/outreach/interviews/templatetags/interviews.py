@@ -8,8 +8,6 @@ from django.utils.html import format_html
 from sendonce.outreach.interviews import progress, slots
 from sendonce.outreach.interviews.models import Interview
 from sendonce.pages.templatetags.pages import badge
-from sendonce.tenants.models import Actor
-from sendonce.tenants.permissions import Permission
 
 register = template.Library()
 
@@ -44,8 +42,3 @@ def weekly(hours: slots.Hours) -> str:
         if spans:
             parts.append(f"{'–'.join(dict.fromkeys((days[0], days[-1])))} {', '.join(spans)}")
     return "; ".join(parts)
-
-
-@register.filter
-def may_invite(actor: Actor) -> bool:
-    return actor.can(Permission.WRITE)

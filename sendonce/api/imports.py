@@ -41,20 +41,9 @@ class ImportSummarySerializer(serializers.ModelSerializer[Import]):
     class Meta:
         model = Import
         fields: tuple[str, ...] = (
-            *(
-                "id",
-                "kind",
-                "state",
-                "code",
-                "reason",
-                "dry_run",
-                "file_name",
-                "mapping",
-                "encoding",
-                "sheet",
-            ),
-            *("other_sheets", "total", "created", "updated", "unchanged", "rejected_count", "warning_count"),
-            *("created_at", "finished_at"),
+            *("id", "kind", "state", "code", "reason", "dry_run", "file_name", "mapping", "encoding"),
+            *("sheet", "other_sheets", "total", "created", "updated", "unchanged", "rejected_count"),
+            *("warning_count", "created_at", "finished_at"),
         )
 
 

@@ -37,15 +37,17 @@ def send_batch(by: Actor, reviewed: Iterable[tuple[Application, str]]) -> dict[A
 
     With an empty fingerprint, it goes on the approval that it already has.
     """
-    reviewed = sorted(
-        reviewed, key=lambda pair: pair[0].candidate_id
-    )  # One order of locks, should a caller nest.
+    # One order of locks, should a caller nest.
+    reviewed = sorted(reviewed, key=lambda pair: pair[0].candidate_id)
     if len(reviewed) > MAX_BATCH:
         raise Refusal("batch_too_large", f"Send at most {MAX_BATCH} applications in one batch.")
     results: dict[Application, Refusal | None] = {}
     for application, fingerprint in reviewed:
         try:
-            approve_and_send(by, application, fingerprint) if fingerprint else send(by, application)
+            if fingerprint:
+                approve_and_send(by, application, fingerprint)
+            else:
+                send(by, application)
             results[application] = None
         except Forbidden:
             raise

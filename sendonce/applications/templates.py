@@ -24,10 +24,8 @@ def save(by: Actor, template: Template) -> Template:
     template.name = message.clean_name("name", template.name)
     if not template.name:
         raise Invalid("name", "Give the template a name.")
-    template.subject, template.body = (
-        message.clean_subject(template.subject),
-        message.clean_body(template.body),
-    )
+    template.subject = message.clean_subject(template.subject)
+    template.body = message.clean_body(template.body)
     merge_fields.check_names("subject", template.subject)
     merge_fields.check_names("body", template.body)
     template.save()

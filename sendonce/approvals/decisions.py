@@ -47,9 +47,7 @@ def _latest(about: UUID) -> QuerySet[Decision]:
 
 def is_own_work(tenant: Tenant, approver: Actor, authors: Iterable[Actor | None]) -> bool:
     """Whether the tenant wants a second person, and this is not one. A key counts as whoever made it."""
-    return tenant.require_second_person and approver.user_id in {
-        author.user_id for author in authors if author
-    }
+    return tenant.require_second_person and any(one and one.user_id == approver.user_id for one in authors)
 
 
 def require_second_person(approver: Actor, authors: Iterable[Actor | None]) -> None:

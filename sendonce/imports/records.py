@@ -32,54 +32,17 @@ BETWEEN_VALUES = re.compile(r":::|[;|]|,(?!\d+E\+| ?(?:ext\.?|x) ?\d+\b(?!\S*@))
 AREA_CODE = re.compile(r"(?<![\d)] )(?<![\w+(.-])((?:\+\d{1,3} ?(?:\(0\) ?)?|0)\d{2,5}) / (?=\d)")
 EMAIL_IN_TEXT = re.compile(r"<([^<>\s]+@[^<>\s]+)>")
 YES = {
-    "true",
-    "yes",
-    "y",
-    "t",
-    "1",
-    "10",
-    "x",
-    "on",
-    "ja",
-    "oui",
-    "si",
-    "sim",
-    "wahr",
-    "vrai",
-    "verdadero",
-    "waar",
-}
-YES |= {"optout", "optedout", "unsubscribed", "donotcontact", "dnc", "checked"}
+    "true", "yes", "y", "t", "1", "10", "x", "on", "ja", "oui", "si", "sim", "wahr", "vrai", "verdadero",
+    "waar", "optout", "optedout", "unsubscribed", "donotcontact", "dnc", "checked",
+}  # fmt: skip
 NO = {
-    "false",
-    "no",
-    "n",
-    "f",
-    "0",
-    "00",
-    "off",
-    "nein",
-    "non",
-    "nee",
-    "nao",
-    "falsch",
-    "faux",
-    "falso",
-    "onwaar",
-}
-NO |= {"optin", "optedin", "subscribed", "unchecked"}
+    "false", "no", "n", "f", "0", "00", "off", "nein", "non", "nee", "nao", "falsch", "faux", "falso",
+    "onwaar", "optin", "optedin", "subscribed", "unchecked",
+}  # fmt: skip
 CLOSED = {
-    "closed",
-    "filled",
-    "inactive",
-    "placed",
-    "cancelled",
-    "canceled",
-    "lost",
-    "archive",
-    "archived",
+    "closed", "filled", "inactive", "placed", "cancelled", "canceled", "lost", "archive", "archived",
     "expired",
-}
+}  # fmt: skip
 TOTAL = re.compile(r"(?:(?:grand|sub) ?)?totals?\b.*|summe|gesamt", re.IGNORECASE)
 NO_NAME = "The row has no name."
 SHIFTED = (
@@ -201,9 +164,8 @@ class _Row:
         return _whole(value)
 
     def person(self) -> Person:
-        fields = {name: self.text(name) for name in ("job_title", "company", "location")} | {
-            "name": self.name()
-        }
+        fields = {name: self.text(name) for name in ("job_title", "company", "location")}
+        fields["name"] = self.name()
         opted_out = any(map(self.is_yes, self.values["opted_out"]))
         if self.kind == Kind.CANDIDATES and not fields["name"] and not opted_out:
             raise LeftOut(NO_NAME)
@@ -283,9 +245,8 @@ class _Row:
         if not (text := self.text("sent_on")):
             return None
         options = dates.readings(text, self.reader.zone)
-        days = {day for order, day in options.items() if order == self.reader.date_order} or set(
-            options.values()
-        )
+        chosen = {day for order, day in options.items() if order == self.reader.date_order}
+        days = chosen or set(options.values())
         if not days:
             raise LeftOut(f"{self.label('sent_on')} is not a date. Write it like 2026-04-25.")
         if len(days) > 1:

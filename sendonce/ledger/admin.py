@@ -25,11 +25,8 @@ class JobAdmin(JobPage):
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Job], search_term: str) -> Any:
         if not (term := search_term.strip()):
             return queryset, False
-        found = Q(
-            pk__in=list(
-                Intent.objects.filter(reference__in=(term, f"<{term}>")).values_list("job", flat=True)
-            )
-        )
+        intents = Intent.objects.filter(reference__in=(term, f"<{term}>"))
+        found = Q(pk__in=list(intents.values_list("job", flat=True)))
         with suppress(ValueError):
             found |= Q(pk=UUID(term)) | Q(subject=UUID(term))
         return queryset.filter(found), False

@@ -60,10 +60,8 @@ class Opening(TenantModel):
 
     def derive_keys(self) -> None:
         # Cut so that they fit an index, however far folding expands them.
-        self.employer_key, self.role_key = (
-            roles.employer_key(self.employer)[:400],
-            roles.role_key(self.title)[:400],
-        )
+        self.employer_key = roles.employer_key(self.employer)[:400]
+        self.role_key = roles.role_key(self.title)[:400]
         self.search = fold(" ".join([self.employer, self.title, self.location, self.external_id, self.url]))
 
     @property

@@ -83,9 +83,8 @@ def accept_grant(by: Actor, service: Provider, grant: Grant) -> Account:
     scopes = [*service.scopes, *service.optional_scopes] if grant.scopes is None else grant.scopes
     # Microsoft may leave out the address in front of a scope's name.
     short = {scope.rpartition("/")[2].lower() for scope in scopes}
-    if missing := [
-        name for scope in service.scopes if (name := scope.rpartition("/")[2]).lower() not in short
-    ]:
+    needed = [scope.rpartition("/")[2] for scope in service.scopes]
+    if missing := [name for name in needed if name.lower() not in short]:
         reason = f"The permission “{missing[0]}” was not granted. Connect again, and leave it ticked."
         raise Refusal("permission_missing", reason)
     if "refresh_token" not in grant.secrets:
@@ -136,9 +135,8 @@ def try_out(by: Actor, provider: str, address: str, settings: Mapping[str, Any])
 def webhook_url(account: Account) -> str:
     if account.provider != "resend":
         return ""
-    return django_settings.SENDONCE_URL + reverse(
-        "accounts:resend_webhook", args=[account.tenant_id, account.id]
-    )
+    path = reverse("accounts:resend_webhook", args=[account.tenant_id, account.id])
+    return django_settings.SENDONCE_URL + path
 
 
 def gate(account: Account) -> Gate:

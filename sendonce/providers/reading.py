@@ -69,10 +69,9 @@ def _take_all(account: Account, reading: Reading, arrivals: Arrivals) -> bool:
     reading.seen = [key for key in reading.seen if key in listed]
     reading.failures = {key: tries for key, tries in reading.failures.items() if key in listed}
     seen = set(reading.seen)
+    unseen = [key for key in listed if key not in seen]
     # A failure may take the connection down with it, so it ends the pass, and goes last in the next.
-    for key in sorted(
-        (key for key in listed if key not in seen), key=lambda key: reading.failures.get(key, 0)
-    ):
+    for key in sorted(unseen, key=lambda key: reading.failures.get(key, 0)):
         tries = reading.failures.pop(key, 0) + 1
         try:
             _take(account, listed[key])

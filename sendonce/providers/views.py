@@ -142,11 +142,9 @@ def disconnect(request: Request, pk: UUID) -> HttpResponse:
 def signed_in(request: Request) -> HttpResponse:
     """Where Google and Microsoft send the person back to."""
     started = request.session.pop(SIGN_IN, None)
+    answered = (request.GET.get("state"), str(request.tenant.id))
     # The state ties this answer to a sign-in that this browser began, in this workspace.
-    if not started or (started["state"], started["tenant"]) != (
-        request.GET.get("state"),
-        str(request.tenant.id),
-    ):
+    if not started or (started["state"], started["tenant"]) != answered:
         messages.error(request, "That sign-in has expired or was begun elsewhere. Connect again.")
         return redirect("accounts:list")
     service = _service(started["provider"])

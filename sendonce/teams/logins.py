@@ -71,9 +71,8 @@ class SocialAdapter(DefaultSocialAccountAdapter):
 
 class MFAAdapter(DefaultMFAAdapter):
     def encrypt(self, text: str) -> str:
-        in_use = Authenticator.objects.annotate(row=Coalesce(KT("data__secret"), KT("data__seed"))).values(
-            "row"
-        )
+        row = Coalesce(KT("data__secret"), KT("data__seed"))
+        in_use = Authenticator.objects.annotate(row=row).values("row")
         # A newer row may belong to an authenticator that is about to be saved.
         old = SecondFactorSecret.objects.filter(created_at__lt=Now() - timedelta(hours=1))
         old.exclude(id__in=in_use).delete()

@@ -38,9 +38,8 @@ class NoticeKind(Kind):
     incidental = True
 
     def check(self, job: Job) -> Checked:
-        notice = Notice.objects.select_related("tenant", "member__user", "invitation__by__user").get(
-            pk=job.work_id
-        )
+        rows = Notice.objects.select_related("tenant", "member__user", "invitation__by__user")
+        notice = rows.get(pk=job.work_id)
         # No gate: one that closed would leave the job blocked for ever. `prepare` ends it instead.
         return Checked([], {"wanted": _is_wanted(notice)}, notice)
 

@@ -65,11 +65,10 @@ APPLICATIONS = Listing(
 
 def _rows(request: Request) -> tuple[Rows, Opening | None]:
     """There are too many openings for a drop-down, so a link from an opening's page narrows the list."""
-    opening = Opening.objects.filter(
-        pk__in=ids_in([request.GET.get("opening") or request.POST.get("opening", "")])
-    )
+    named = request.GET.get("opening") or request.POST.get("opening", "")
+    opening = Opening.objects.filter(pk__in=ids_in([named])).first()
     rows = stages.staged().defer("body")
-    return (rows.filter(opening=found), found) if (found := opening.first()) else (rows, None)
+    return (rows.filter(opening=opening) if opening else rows), opening
 
 
 @page(Permission.READ)

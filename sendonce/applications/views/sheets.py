@@ -110,11 +110,9 @@ class Sheet:
         rehearsal = self.application.rehearsal
         if not (self.needs_approval and self.by.can(Permission.APPROVE)) or self.job.skipped or self.own_work:
             return ""
-        return (
-            rehearsal.fingerprint
-            if rehearsal and not gates.unqualified(rehearsal, self.facts.preview)
-            else ""
-        )
+        if rehearsal is None or gates.unqualified(rehearsal, self.facts.preview):
+            return ""
+        return rehearsal.fingerprint
 
     @property
     def sendable(self) -> bool:

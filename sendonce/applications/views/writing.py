@@ -42,10 +42,8 @@ def new(request: Request) -> HttpResponse:
 
 @page(Permission.WRITE)
 def write(request: Request, candidate_id: UUID, opening_id: UUID) -> HttpResponse:
-    candidate, opening = (
-        get_object_or_404(listed(), pk=candidate_id),
-        get_object_or_404(Opening, pk=opening_id),
-    )
+    candidate = get_object_or_404(listed(), pk=candidate_id)
+    opening = get_object_or_404(Opening, pk=opening_id)
     if request.method == "GET" and (existing := drafts.existing(candidate, opening)):
         messages.info(
             request, f"{candidate} already has this application for the opening. There can be only one."

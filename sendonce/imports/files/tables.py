@@ -116,9 +116,8 @@ def _find_header(top: list[Row], is_header: Callable[[str], bool]) -> tuple[tupl
         best = next((row for row in above if score(row)[0] and score(row)[1] >= width), best)
         return score(best), best
     first = next(row for row in top if len(filled[row.number]) * 2 > widest or not widest)
-    return (0, len(filled[first.number])), Row(first.number - 1, []) if _has_data(
-        filled[first.number]
-    ) else first
+    cells = filled[first.number]
+    return (0, len(cells)), Row(first.number - 1, []) if _has_data(cells) else first
 
 
 def _has_data(cells: list[str]) -> bool:

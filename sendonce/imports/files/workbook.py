@@ -253,9 +253,6 @@ class _Workbook:
         if not number.is_integer() or abs(number) >= 1e15:
             return value
         # Formats such as 00000 and +0 are how people keep the start of an id or a phone number.
-        shown = re.fullmatch(r'(\\?\+|"\+")?(0+|#+)', code)
-        return (
-            ("+" if shown[1] else "") + str(int(number)).zfill(shown[2].count("0"))
-            if shown
-            else str(int(number))
-        )
+        if shown := re.fullmatch(r'(\\?\+|"\+")?(0+|#+)', code):
+            return ("+" if shown[1] else "") + str(int(number)).zfill(shown[2].count("0"))
+        return str(int(number))

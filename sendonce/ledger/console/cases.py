@@ -82,16 +82,10 @@ class DoubtAdmin(JobPage):
     ordering = ("changed_at",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Doubt]:
-        findings = Outcome.objects.filter(job=OuterRef("pk"), source=Outcome.Source.LOOK_UP).order_by(
-            "-created_at"
-        )
-        doubts = (
-            super()
-            .get_queryset(request)
-            .filter(state=State.NEEDS_VERIFICATION)
-            .exclude(kind__in=incidental())
-        )
-        return doubts.annotate(finding=Subquery(findings.values("code")[:1]))
+        findings = Outcome.objects.filter(job=OuterRef("pk"), source=Outcome.Source.LOOK_UP)
+        latest = Subquery(findings.order_by("-created_at").values("code")[:1])
+        doubts = super().get_queryset(request).filter(state=State.NEEDS_VERIFICATION)
+        return doubts.exclude(kind__in=incidental()).annotate(finding=latest)
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         # Also one that a colleague has just settled, so that the page can say so.
@@ -121,9 +115,8 @@ class DoubtAdmin(JobPage):
 
     @admin.display(description="Look-up")
     def look_up(self, job: Any) -> str:
-        return {"found": "Found", "similar": "Something similar", "not_found": "Nothing found"}.get(
-            job.finding, ""
-        )
+        words = {"found": "Found", "similar": "Something similar", "not_found": "Nothing found"}
+        return words.get(job.finding, "")
 
 
 class IncidentAdmin(Case):

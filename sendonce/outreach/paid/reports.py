@@ -43,9 +43,8 @@ def last_year() -> list[Year]:
         shown.insert(0, (shown[0] - timedelta(days=1)).replace(day=1))
     counted = Spend.objects.filter(month__in=shown).exclude(job__state=State.NOT_SENT).order_by("currency")
     sums: dict[str, tuple[Counter[date], Counter[date]]] = defaultdict(lambda: (Counter(), Counter()))
-    for currency, month, state, minor in counted.values_list("currency", "month", "job__state").annotate(
-        Sum("amount")
-    ):
+    groups = counted.values_list("currency", "month", "job__state")
+    for currency, month, state, minor in groups.annotate(Sum("amount")):
         settled, reserved = sums[currency]
         (settled if state == State.DONE else reserved)[month] += minor
     return [_year(currency, shown, *by_status) for currency, by_status in sums.items()]

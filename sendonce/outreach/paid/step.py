@@ -39,9 +39,8 @@ class PaidStep(StepType):
 
     def start(self, enrolment: Enrolment, step: Step) -> Job:
         service = Service.objects.select_related("account__lane").get(pk=step["service"])
-        order = orders.latest(service, enrolment.candidate) or orders.draft(
-            None, service, enrolment.candidate, 1
-        )
+        candidate = enrolment.candidate
+        order = orders.latest(service, candidate) or orders.draft(None, service, candidate, 1)
         if order.job.state == State.DRAFT and not order.job.skipped:
             # Nobody is sending it, so the sequence does.
             Order.objects.filter(pk=order.pk).update(ordered_by=None)

@@ -74,9 +74,8 @@ class SmtpSettings(ImapSettings):
     password = SecretField(required=False, max_length=1000, strip=False, validators=[ONE_LINE])
 
     def clean(self) -> dict[str, Any]:
-        if not self.cleaned_data.get("username") and self.cleaned_data.get("password") == self.initial.get(
-            "password"
-        ):
+        same_password = self.cleaned_data.get("password") == self.initial.get("password")
+        if same_password and not self.cleaned_data.get("username"):
             self.cleaned_data["password"] = ""  # Clearing the user name forgets the stored password.
         data = super().clean()
         if not self.errors and bool(data["username"]) != bool(data["password"]):

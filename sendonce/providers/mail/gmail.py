@@ -158,10 +158,8 @@ def _search(account: Account, query: str) -> list[dict[str, str]]:
     found: list[dict[str, str]] = []
     page: dict[str, str] = {}
     for _ in range(100):
-        body = _request(
-            account, "messages", {"q": query, "includeSpamTrash": True, "maxResults": 500, **page}
-        )
-        listing = body.expect("Gmail")
+        params = {"q": query, "includeSpamTrash": True, "maxResults": 500, **page}
+        listing = _request(account, "messages", params).expect("Gmail")
         found += listing.get("messages", [])
         if "nextPageToken" not in listing:
             break

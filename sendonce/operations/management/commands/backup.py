@@ -31,12 +31,8 @@ class Command(BaseCommand):
                 raise CommandError(refusal.reason) from None
             except OSError as error:
                 raise CommandError(f"Cannot write {file}: {error.strerror}.") from None
-        from_environment = os.environ.get("SENDONCE_SECRET_KEY")
-        key = (
-            "SENDONCE_SECRET_KEY"
-            if from_environment
-            else f"the key in {settings.SENDONCE_DATA_DIR}/secret-key"
-        )
+        generated = f"the key in {settings.SENDONCE_DATA_DIR}/secret-key"
+        key = "SENDONCE_SECRET_KEY" if os.environ.get("SENDONCE_SECRET_KEY") else generated
         older = " and SENDONCE_OLD_SECRET_KEYS" if len(settings.SENDONCE_SECRET_KEYS) > 1 else ""
         self.stdout.write(
             f"Wrote {file} ({file.stat().st_size:,} bytes).\n"

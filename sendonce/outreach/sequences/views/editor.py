@@ -92,9 +92,8 @@ def _stored(request: Request, sequence: Sequence | None) -> tuple[SequenceForm, 
     version = sequence.latest
     initial.update(account=sequence.account_id, opening=sequence.opening_id)
     initial.update(subject=version.subject, based_on=version.number)
-    return _sequence_form(sequence, initial=initial), [
-        StepForm.showing(one, one["id"]) for one in version.steps
-    ]
+    cards = [StepForm.showing(one, one["id"]) for one in version.steps]
+    return _sequence_form(sequence, initial=initial), cards
 
 
 def _posted_cards(request: Request) -> list[StepForm]:

@@ -40,7 +40,6 @@ NEEDS_NO_DATABASE = {
     "diffsettings",
     "findstatic",
     "help",
-    "spectacular",
     "version",
 }
 # An embedded database that is new is set up for these.

@@ -35,7 +35,7 @@ DEBUG = False
 ROOT_URLCONF = "sendonce.config.urls"
 ALLOWED_HOSTS = [split_domain_port(urlsplit(SENDONCE_URL).netloc)[0]]
 CSRF_TRUSTED_ORIGINS = [SENDONCE_URL]
-# A reviewed batch posts a few fields for each of its 500 applications.
+# Room to spare for the longest form: an import's mapping, with a field for each of up to 500 columns.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2500
 
 if environment.production():

@@ -49,6 +49,16 @@ def test_a_second_address_is_not_the_primary_one_although_its_column_comes_first
     assert listed()[0].emails == ["first@mail.example", "second@mail.example"]
 
 
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [("Email", "ann@mail.example", "ann@mail.example"), ("Phone", "+44 20 7946 0001", "020 7946 0001")],
+)
+def test_a_later_row_opts_out_someone_whom_the_same_file_adds(owner, any_batches, column, first, second):
+    run = imported(owner, f"Name,{column},Opted out\nAnn Sample,{first},no\nAnn Sample,{second},yes\n")
+    assert counts(run) == (1, 1, 0, 0)
+    assert [bool(one.opted_out_at) for one in listed()] == [True]
+
+
 def test_outlooks_title_is_not_the_job_title(owner):
     assert counts(imported(owner, case("outlook-windows.csv"))) == (1, 0, 0, 0)
     [one] = listed()
@@ -268,6 +278,7 @@ cells = st.tuples(
     st.sampled_from(["", "linkedin.com/in/sam", "linkedin.com/in/zoë; linkedin.com/in/li"]),
     st.sampled_from(["", "", "1"]),
     st.sampled_from(["", "Ångström AB"]),
+    st.sampled_from(["", "", "yes"]),
 )
 
 
@@ -276,7 +287,8 @@ cells = st.tuples(
 )
 @given(known=st.lists(cells, max_size=1), rows=st.lists(cells, min_size=1, max_size=3))
 def test_the_short_way_in_for_new_people_stores_what_matching_them_would(owner, known, rows):
-    reader = Reader("candidates", ["name", "email", "phone", "linkedin_url", "external_id", "company"])
+    names = ["name", "email", "phone", "linkedin_url", "external_id", "company", "opted_out"]
+    reader = Reader("candidates", names)
 
     def load(table, short_way):
         entries = [
@@ -296,6 +308,7 @@ def test_the_short_way_in_for_new_people_stores_what_matching_them_would(owner, 
                 (
                     list(Candidate.objects.filter(pk=one.pk).values(*columns(Candidate))),
                     list(one.contacts.values(*columns(Contact))),
+                    bool(one.opted_out_at),
                 )
                 for one in Candidate.objects.all()
             ]
@@ -303,6 +316,6 @@ def test_the_short_way_in_for_new_people_stores_what_matching_them_would(owner, 
         return results, sorted(everyone, key=repr)
 
     def columns(model):
-        return [name for name in tables.names(model) if name not in ("id", "candidate_id")]
+        return [name for name in tables.names(model) if name not in ("id", "candidate_id", "opted_out_at")]
 
     assert result_of(short_way=True) == result_of(short_way=False)

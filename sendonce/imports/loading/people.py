@@ -26,11 +26,11 @@ def roster_for(by: Actor, entries: list[Entry]) -> Roster:
 
 
 def prepare(tenant: Tenant, by: Actor, entry: Entry, likely_new: bool) -> None:
-    """The part of loading a candidate that needs no database."""
+    """The part of loading a candidate that needs no database. `likely_new` is the same for a whole batch."""
     person = entry.record.person
     said = sorted(detail.identity for detail in person.details), sorted(person.fields.items())
     entry.imprint = imprint(tenant, "candidate", *said, person.opted_out, entry.repeat)
-    if likely_new and not person.opted_out:
+    if likely_new:
         entry.newcomer = Newcomer(tenant, by, person.fields, person.details)
 
 
@@ -40,7 +40,7 @@ def load_candidates(by: Actor, entries: list[Entry], meanwhile: Callable[[], obj
     unmatched = newcomers.unmatched([entry.newcomer for entry in fresh if entry.newcomer])
     added, others, made = [], [], {}
     for entry in fresh:
-        if entry.newcomer and entry.newcomer in unmatched:
+        if entry.newcomer and entry.newcomer in unmatched and not entry.record.person.opted_out:
             added.append(entry.newcomer)
             made[entry.imprint], entry.result = entry.newcomer.id, Result.CREATED
         else:

@@ -31,7 +31,9 @@ def parser() -> argparse.ArgumentParser:
         description="Start the database, migrate it, and run web and workers in the foreground.",
     )
     parser.add_argument("--port", type=web.port, default=8000, help="port on 127.0.0.1 (default: 8000)")
-    parser.add_argument("--demo", action="store_true", help="add a sample workspace and a local mail server")
+    parser.add_argument(
+        "--demo", action="store_true", help="add a sample workspace, and local servers for it"
+    )
     parser.add_argument("--no-worker", action="store_true", help="leave sending to 'sendonce worker'")
     return parser
 

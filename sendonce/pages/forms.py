@@ -6,11 +6,12 @@ from typing import Any, Self
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from sendonce.pages.folding import fold
 from sendonce.pages.lists import Search, search_text
 from sendonce.refusals import Forbidden, Invalid, Refusal
 
@@ -84,9 +85,17 @@ class PickerField(forms.ModelChoiceField):
             chosen = self.to_python(value)
         rows = self.queryset if self.queryset.ordered else self.queryset.order_by("-pk")
         if text := search_text(text):
-            rows = self.search(rows, text)
-        elif chosen:
-            rows = rows.none()
+            best = self._best(self.search(rows, text), text)
+        else:
+            best = [] if chosen else list(rows[: self.SHOWN])
         found = [chosen] if chosen else []
-        found += [row for row in rows[: self.SHOWN] if row != chosen]
+        found += [row for row in best if row != chosen]
         return [(row.pk, self.label_from_instance(row), row == chosen) for row in found]
+
+    def _best(self, matches: QuerySet[Any], text: str) -> list[Any]:
+        """If not all fit, those with a word that begins so come first: "am" is Amara before it is Sam."""
+        rows = list(matches[: self.SHOWN + 1])
+        if len(rows) > self.SHOWN and hasattr(matches.model, "search"):
+            begins = Q(search__startswith=fold(text)) | Q(search__contains=f" {fold(text)}")
+            rows = list(dict.fromkeys([*matches.filter(begins)[: self.SHOWN], *rows]))
+        return rows[: self.SHOWN]

@@ -1,7 +1,7 @@
 """What needs a person, each as a count and its first few lines."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from sendonce.applications.drafts import KIND
 from sendonce.applications.views import stages
-from sendonce.ledger.kinds import kind_of
+from sendonce.ledger.kinds import incidental, kind_of
 from sendonce.ledger.models import Job, State
 from sendonce.outreach.interviews.models import Interview
 from sendonce.outreach.paid.models import PAID_STEP
@@ -49,7 +49,7 @@ def _pile(rows: Rows, line: Callable[[Any], Line], url: str = "") -> Pile:
 
 def _jobs() -> Rows:
     """Without Sendonce's own notices to the team, on which nobody decides."""
-    return Job.objects.exclude(kind="notice")
+    return Job.objects.exclude(kind__in=incidental())
 
 
 def _job_line(job: Job) -> Line:
@@ -93,7 +93,10 @@ def stopped(by: Actor) -> Pile:
     blocked |= Q(state=State.BLOCKED, kind=PAID_STEP)
     handed_over = Q(state=State.HANDED_OVER, requested_by__user=by.user_id)
     jobs = _jobs().filter(ended & worth_saying | blocked | handed_over, skip=None).order_by("-id")
-    return _pile(jobs, _job_line, reverse("applications:list", query={"stage": "stuck"}))
+    pile, applications = _pile(jobs, _job_line), reverse("applications:list")
+    if any(line.url.startswith(applications) for line in pile.lines):
+        return replace(pile, url=reverse("applications:list", query={"stage": "stuck"}))
+    return pile
 
 
 def ready_to_send() -> int:

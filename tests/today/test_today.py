@@ -46,6 +46,7 @@ def test_today_shows_what_needs_a_person_and_only_to_its_workspace(web, owner, s
     today = web.get("/")
     assert titles(today, "to_verify") == [str(doubt)]
     assert titles(today, "stopped") == [str(refused)]
+    assert str(refused.candidate) in web.get(today.context["stopped"].url).text
     assert titles(today, "to_review") == ["Waiting Sample"]
     assert titles(today, "replies") == ["B"]
     assert titles(today, "interviews") == ["Booked Sample"]

@@ -19,7 +19,7 @@ import psutil
 from sendonce.ledger.calls import NotReady
 
 HOW_TO_GET_IT = (
-    "On the worker's machine, run `pip install 'sendonce[browser]'` and install Chromium, "
+    "On the worker's machine, install Sendonce with its extra `browser`, and Chromium "
     "with `apt-get install chromium` or `playwright install --with-deps chromium`."
 )
 

@@ -40,8 +40,8 @@ class Desk(RuleBasedStateMachine):
 
     seen = Counter()
 
-    @initialize()
-    def open_for_business(self):
+    @initialize(reply=st.sampled_from(["hang_up", "554", None]), action=st.sampled_from(["skip", None, None]))
+    def open_for_business(self, reply, action):
         empty_tables()
         self.stack = ExitStack()
         self.server = self.stack.enter_context(SmtpServer())
@@ -58,6 +58,11 @@ class Desk(RuleBasedStateMachine):
         self.held, self.counted = [], 0
         # The jobs that a person wrongly declared not sent: their word is all the proof that there can be.
         self.ruled_out = set()
+        # Hypothesis turns rules off at random, and left to itself may never put a send in doubt.
+        if reply:
+            self.a_worker_sends(reply, None)
+        if action:
+            self.a_recruiter_acts(3, action)
 
     def application(self, n):
         return Application.objects.get(pk=self.applications[n].pk)

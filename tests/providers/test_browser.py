@@ -216,4 +216,4 @@ def test_without_playwright_or_chromium_it_says_how_to_get_them(employer, monkey
     with pytest.raises(NotReady, match="browser_missing") as no_playwright:
         rehearse(employer.form_url)
     assert "apt-get install chromium" in no_chromium.value.detail
-    assert "sendonce[browser]" in no_playwright.value.detail
+    assert "its extra `browser`" in no_playwright.value.detail

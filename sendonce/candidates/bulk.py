@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from itertools import product
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -111,11 +112,12 @@ class Roster:
     def save(self) -> None:
         unsaved, self._unsaved = self._unsaved.values(), {}
         for model, shape in ((Candidate, Candidate), (Contact, _Contact), (Event, Event)):
-            rows = [row for row in unsaved if isinstance(row, shape)]
-            if changed := [row for row in rows if row.id in self._stored]:
-                tables.update(model, tables.as_json(model, changed))
-            if new := [row for row in rows if row.id not in self._stored]:
-                tables.insert(model, tables.as_json(model, new))
+            rows, values = (
+                [row for row in unsaved if isinstance(row, shape)],
+                attrgetter(*tables.names(model)),
+            )
+            tables.update(model, [values(row) for row in rows if row.id in self._stored])
+            tables.insert(model, [values(row) for row in rows if row.id not in self._stored])
         self._stored.update(row.id for row in unsaved)
         opted_out, self._opted_out = self._opted_out, []
         Candidate.objects.filter(merged_into__in=opted_out).update(opted_out_at=self.now)

@@ -1,6 +1,7 @@
 """Reading the ways to reach a person, and telling when two spellings are the same one."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -12,6 +13,7 @@ from sendonce.refusals import Invalid
 
 # Shorter national numbers repeat between countries and between towns.
 NATIONAL_DIGITS = 8
+PLAIN_NUMBER = re.compile(r"\+[1-9][0-9 -]{6,24}[0-9]")
 PROFILES = "https://www.linkedin.com/in/"
 LINKEDIN = re.compile(
     r"(?:https?://)?(?:[a-z]+\.)?linkedin\.(?:com|cn)/+(?:mwlite/|comm/|m/)?"
@@ -55,7 +57,10 @@ def phone(text: str, region: str = "", field: str = "phones") -> Detail:
     """`region` is the country in which a number without a country code is read, if the workspace has one."""
     # A spreadsheet's export guards the plus sign with an apostrophe.
     written = identifier(field, text).removeprefix("tel:").removeprefix("'")
-    international = written if written.startswith("+") else _with_plus(written)
+    if plain := _plain_international(written):
+        value = f"+{plain[0]}{plain[1]}"
+        return Detail(Kind.PHONE, value, f"phone:{value}", _national(plain[1], ""))
+    international = _with_plus(written)
     for spelling in (written, international):
         if number := _possible_number(spelling, region):
             extension = f" ext. {number.extension}" if number.extension else ""
@@ -89,6 +94,32 @@ def linkedin(text: str, field: str = "linkedin_url") -> Detail:
 def external_id(text: str, field: str = "external_id") -> Detail:
     value = identifier(field, text)
     return Detail(Kind.EXTERNAL, value, f"external:{value}")
+
+
+def _plain_international(written: str) -> tuple[str, str] | None:
+    """The country code and the rest, where there is nothing to interpret: most numbers in an export.
+
+    The library reads these the same, in ten times the time.
+    """
+    if not PLAIN_NUMBER.fullmatch(written):
+        return None
+    digits = written[1:].replace(" ", "").replace("-", "")
+    for length in (1, 2, 3):
+        if plan := _numbering_plan(digits[:length]):
+            (prefix, lengths), rest = plan, digits[length:]
+            return (digits[:length], rest) if len(rest) in lengths and not prefix.match(rest) else None
+    return None
+
+
+@cache
+def _numbering_plan(country: str) -> tuple[re.Pattern[str], frozenset[int]] | None:
+    """What a number may start with that is no part of it, and how long it may be."""
+    region = phonenumbers.region_code_for_country_code(int(country))
+    plan = phonenumbers.PhoneMetadata.metadata_for_region_or_calling_code(int(country), region)
+    if not plan or not (numbers := plan.general_desc):
+        return None
+    lengths = frozenset(numbers.possible_length) - frozenset(numbers.possible_length_local_only)
+    return re.compile(f"0|{plan.national_prefix_for_parsing or 0}"), lengths
 
 
 def _with_plus(written: str) -> str:

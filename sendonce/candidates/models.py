@@ -101,6 +101,8 @@ class Candidate(TenantModel):
 class Contact(TenantModel):
     """One thing that a candidate is recognised by. It outlives its removal, and as a digest their erasure."""
 
+    referred_to = False
+
     candidate = models.ForeignKey(Candidate, models.PROTECT, related_name="contacts")
     kind = models.CharField(max_length=10, choices=Kind)
     value = models.TextField(blank=True)

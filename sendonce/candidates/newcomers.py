@@ -4,9 +4,8 @@ Their rows depend on nothing in the database, so they are made before the tenant
 model instances. They are the rows that `Roster.add` would make.
 """
 
-import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -16,8 +15,6 @@ from sendonce.candidates.identity import Directory, already_stored
 from sendonce.candidates.models import Candidate, Contact, search_columns
 from sendonce.tenants.models import Actor, Tenant, new_id
 
-_as_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
-
 
 class Newcomer:
     def __init__(
@@ -26,31 +23,29 @@ class Newcomer:
         self.id, self.details = new_id(), details
         # As `already_stored` takes them: each digest, and whether it is of a number without its country.
         self.keys: list[tuple[str, bool]] = []
-        candidate = {**_blank(), **columns, "id": self.id.hex, "owner_id": by.id.hex}
-        contacts, kinds, shown = [], set(), []
-        for kind, value, identity, national in details:
-            digest = tenant.keyed_hash(identity)
-            national_digest = national and tenant.keyed_hash(national)
-            self.keys.append((national_digest or digest, bool(national)))
-            if current := kind not in SINGLE or kind not in kinds:
+        self.contacts: list[tuple[object, ...]] = []
+        own_id, kinds, shown = self.id.hex, set(), []
+        candidate = {**_blank(), **columns, "id": own_id, "owner_id": by.id.hex}
+        # The contacts' ids count on from the candidate's, which keeps them in order at no cost.
+        for number, (kind, value, identity, national) in enumerate(details, self.id.int + 1):
+            digest, national_digest = tenant.keyed_hash(identity), national and tenant.keyed_hash(national)
+            if current := kind not in kinds or kind not in SINGLE:
                 shown.append(value)
-            if kind in COLUMN_OF and kind not in kinds:
+            if kind not in kinds and kind in COLUMN_OF:
                 candidate[COLUMN_OF[kind]] = value
             kinds.add(kind)
-            contacts.append(
-                {"id": new_id().hex, "candidate_id": candidate["id"], "kind": kind, "value": value}
-                | {"digest": digest, "national_digest": national_digest}
-                | {"identifying": True, "current": current}
+            self.keys.append((national_digest or digest, bool(national)))
+            self.contacts.append(
+                (f"{number:032x}", own_id, kind, value, digest, national_digest, True, current)
             )
         candidate["sort_name"], candidate["search"] = search_columns(candidate, shown)
-        self.candidate, self.contacts = _as_json(candidate), _as_json(contacts)[1:-1]
+        self.candidate = tuple(candidate.values())
 
 
 @cache
 def _blank() -> dict[str, Any]:
-    """Without the columns that are null, which is what a missing one becomes."""
-    fields = (field for field in Candidate._meta.concrete_fields if field.attname in tables.names(Candidate))
-    return {field.attname: field.get_default() for field in fields if not field.null}
+    blank = Candidate()
+    return {name: getattr(blank, name) for name in tables.names(Candidate)}
 
 
 def unmatched(arrivals: Collection[Newcomer]) -> set[Newcomer]:
@@ -66,9 +61,5 @@ def unmatched(arrivals: Collection[Newcomer]) -> set[Newcomer]:
 
 
 def add(newcomers: Collection[Newcomer]) -> None:
-    tables.insert(Candidate, _array(one.candidate for one in newcomers))
-    tables.insert(Contact, _array(one.contacts for one in newcomers if one.contacts))
-
-
-def _array(items: Iterable[str]) -> str:
-    return f"[{','.join(items)}]"
+    tables.insert(Candidate, [one.candidate for one in newcomers])
+    tables.insert(Contact, [contact for one in newcomers for contact in one.contacts])

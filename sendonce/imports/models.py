@@ -110,5 +110,7 @@ class Imprint(TenantModel):
     what it made has been edited since.
     """
 
+    referred_to = False
+
     # The candidate or the opening that it went into.
     target = models.UUIDField()

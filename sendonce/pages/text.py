@@ -10,6 +10,10 @@ from sendonce.refusals import Invalid
 
 MAX_IDENTIFIER = 254
 UNUSABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# Nearly every address, and valid as it stands. Imports check hundreds of thousands.
+PLAIN_ADDRESS = re.compile(
+    r"[\w+-]+(?:\.[\w+-]+)*@(?:[a-z0-9]{1,30}(?:-[a-z0-9]{1,30})?\.)+[a-z]{2,30}", re.ASCII | re.IGNORECASE
+)
 
 
 def one_line(field: str, text: str, limit: int) -> str:
@@ -32,6 +36,8 @@ def identifier(field: str, text: str) -> str:
 
 def email_address(field: str, text: str) -> str:
     """In lower case, with its domain as mail servers spell it."""
+    if len(text) <= MAX_IDENTIFIER and PLAIN_ADDRESS.fullmatch(text):
+        return text.lower()
     address = identifier(field, text)
     if "<" in address and (bracketed := re.fullmatch(r"[^<>@]*<([^<>]+)>", address)):
         address = bracketed[1].strip()

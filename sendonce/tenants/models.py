@@ -139,6 +139,8 @@ class TenantModel(models.Model):
 
     # The application's role gets no UPDATE or DELETE on such a table, and a trigger stops the owner.
     append_only: ClassVar[bool] = False
+    # False spares a large table the index on (tenant, id), if nothing refers to its rows or lists them.
+    referred_to: ClassVar[bool] = True
 
     objects: ClassVar[TenantManager[Self]] = TenantManager()
 

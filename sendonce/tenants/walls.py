@@ -94,8 +94,9 @@ def _name(*words: str) -> str:
 def _walls() -> Iterator[tuple[str, str]]:
     for model in tenant_models():
         table = model._meta.db_table
-        name = _name(table, "in_tenant")
-        yield name, f"ALTER TABLE {table} ADD CONSTRAINT {name} UNIQUE (tenant_id, id)"
+        if model.referred_to:
+            name = _name(table, "in_tenant")
+            yield name, f"ALTER TABLE {table} ADD CONSTRAINT {name} UNIQUE (tenant_id, id)"
         # With no tenant set the cast fails, which is the point: a sweep that sees no rows looks healthy.
         name = _name(table, "own_rows")
         yield (

@@ -1,10 +1,15 @@
+import random
+import re
 from contextlib import suppress
 
+import phonenumbers
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sendonce.candidates import contacts
 from sendonce.candidates.contacts import email, linkedin, phone
+from sendonce.pages import text as texts
 from sendonce.refusals import Invalid
 
 
@@ -92,3 +97,40 @@ def test_a_stored_value_reads_as_the_same_identity_again(example, place, noise):
 )
 def test_a_missing_plus_is_supplied_only_where_the_number_shows_its_country(written, meant):
     assert phone(written).value == meant
+
+
+def readings(read, spellings):
+    found = {}
+    for spelling in spellings:
+        with suppress(Invalid):
+            found[spelling] = read(*spelling)
+    return found
+
+
+def test_the_quick_reading_of_a_plain_number_is_the_librarys_in_every_country(monkeypatch):
+    chance = random.Random(1)
+    spellings = [
+        (
+            f"+{country}{chance.choice(['', ' ', '-'])}{''.join(chance.choices('0123456789  ', k=length))}1",
+            region,
+        )
+        for country in phonenumbers.COUNTRY_CODE_TO_REGION_CODE
+        for length in range(3, 18)
+        for region in ("", "GB", "US", "BR")
+    ]
+    quick = readings(phone, spellings)
+    assert sum(bool(contacts._plain_international(text)) for text, _ in spellings) > 1000
+    monkeypatch.setattr(contacts, "_plain_international", lambda written: None)
+    assert quick == readings(phone, spellings)
+
+
+def test_the_quick_reading_of_a_plain_address_is_the_validators(monkeypatch):
+    chance, pieces = random.Random(1), ["a", "Zoe", "xn", "7", "b" * 29, "co", ".", ".", "-", "_", "+", "ſ"]
+    spellings = [
+        ("{}@{}.{}".format(*("".join(chance.choices(pieces, k=chance.randint(1, 4))) for _ in range(3))),)
+        for _ in range(10_000)
+    ]
+    quick = readings(email, spellings)
+    assert sum(bool(texts.PLAIN_ADDRESS.fullmatch(text)) for (text,) in spellings) > 100
+    monkeypatch.setattr(texts, "PLAIN_ADDRESS", re.compile("(?!)"))
+    assert quick == readings(email, spellings)

@@ -43,10 +43,10 @@ LOADERS = {
     Kind.APPLICATIONS: load_applications,
 }
 # The tenant's sending waits for each batch, so a batch takes a fraction of a second.
-BATCH_ROWS = {Kind.CANDIDATES: 500, Kind.OPT_OUTS: 500, Kind.OPENINGS: 25, Kind.APPLICATIONS: 25}
+BATCH_ROWS = {Kind.CANDIDATES: 1000, Kind.OPT_OUTS: 500, Kind.OPENINGS: 25, Kind.APPLICATIONS: 25}
 # Each time that the rows imported have doubled.
 REFRESH_STATISTICS_AT = {500 * 2**doublings for doublings in range(9)}
-SLICE_SECONDS = 5.0
+SLICE_SECONDS = 20.0
 MAX_ATTEMPTS = 8
 SWITCH_INTERVAL = sys.getswitchinterval()
 AT_ONCE = timedelta(0)
@@ -88,7 +88,7 @@ def _read_file(run: Import) -> None:
         # took to get back here keeps the total in proportion to the file's size.
         for _ in islice(rows, position):
             pass
-        deadline = time.monotonic() + max(12 * SLICE_SECONDS, 3 * (time.monotonic() - started))
+        deadline = time.monotonic() + max(3 * SLICE_SECONDS, 3 * (time.monotonic() - started))
         while batch := list(islice(rows, BATCH_ROWS[Kind(run.kind)])):
             if not _stage(run, position, batch) or time.monotonic() > deadline or host.stopping():
                 return
@@ -139,7 +139,7 @@ def _import_batches(run: Import) -> None:
             parse_next = cache(partial(parser.submit, parse, following, entries))
             if not _import(batch, entries, parse_next):
                 return
-            if (batch := following) and time.monotonic() > deadline:
+            if (batch := following) and (time.monotonic() > deadline or host.stopping()):
                 return
             parsed = parse_next()
     with runs.locked(run.id) as now:

@@ -98,6 +98,10 @@ def test_a_stray_byte_does_not_garble_the_rest_of_a_unicode_file():
     assert read(PLAIN + b"Ren\xe9,r@mail.example,\r\n") == [*TABLE, ["Ren\ufffd", "r@mail.example", ""]]
 
 
+def test_letters_that_were_lost_before_a_file_was_saved_do_not_change_its_encoding():
+    assert read("Name,Email\nRen\ufffd,r@mail.example\n".encode())[-1] == ["Ren\ufffd", "r@mail.example"]
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     table = tables.open_table(io.BytesIO(b'Title\n\nName,Notes\nA,"x\ny"\n\nB,\n'), header_test())
     assert [row.number for row in table.rows()] == [4, 6]

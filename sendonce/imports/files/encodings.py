@@ -78,10 +78,11 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 def _mostly_utf8(file: IO[bytes]) -> bool:
     """A stray byte does not change a file's encoding: it costs only the row that it is in."""
     sound = broken = 0
-    for text in codecs.iterdecode(_chunks(file), "utf-8", "replace"):
-        replaced = text.count("\ufffd")
-        broken += replaced
-        sound += len(text) - len(text.encode("ascii", "ignore")) - replaced
+    # Escaped rather than replaced: a replacement character that the file itself holds is sound UTF-8.
+    for text in codecs.iterdecode(_chunks(file), "utf-8", "surrogateescape"):
+        stray = text.encode(errors="replace").count(b"?") - text.count("?")
+        broken += stray
+        sound += len(text) - len(text.encode("ascii", "ignore")) - stray
     return sound >= broken
 
 

@@ -90,6 +90,7 @@ OPTED_OUT = _spelt(
 ) + _spelt(
     "donotcontact donotemail donotmail dontcontact dontemail dnc nocontact hasoptedoutofemail suppressed abgemeldet"
 )
+STATUS = _spelt(f"{PERSON} contact email marketing subscription", "status statut estado stato")
 
 NAMES = {
     "name": Field("Full name", NAME),
@@ -129,6 +130,7 @@ FIELDS: dict[str, dict[str, Field]] = {
         "company": Field("Current employer", _spelt("currentemployer currentcompany") + COMPANY),
         "location": Field("Location", LOCATION),
         "opted_out": Field("Opted out", OPTED_OUT, many=True),
+        "contact_status": Field("Status, for opt-outs", STATUS, many=True),
     },
     Kind.OPENINGS: {
         **ROLE,

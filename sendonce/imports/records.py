@@ -39,6 +39,13 @@ NO = {
     "false", "no", "n", "f", "0", "00", "off", "nein", "non", "nee", "nao", "falsch", "faux", "falso",
     "onwaar", "optin", "optedin", "subscribed", "unchecked",
 }  # fmt: skip
+DO_NOT_CONTACT = {
+    "donotcontact", "dontcontact", "donotemail", "dontemail", "dnc", "optout", "optedout", "unsubscribed",
+    "abgemeldet", "nichtkontaktieren", "nepascontacter", "nocontactar", "noncontattare",
+}  # fmt: skip
+BETWEEN_STATUSES = re.compile(r"[;,|/:()\n]| [-–—] ")
+# The fields that say whether a row opts out.
+MARKS = frozenset({"opted_out", "contact_status"})
 CLOSED = {
     "closed", "filled", "inactive", "placed", "cancelled", "canceled", "lost", "archive", "archived",
     "expired",
@@ -103,8 +110,8 @@ class Reader:
 
     def opt_out_in(self, cells: Sequence[str]) -> Person:
         """For a row that `read` refused: whom it opts out, going by its contacts alone."""
-        if self.kind == Kind.OPT_OUTS or "opted_out" in self.names:
-            kept = [place for place, name in enumerate(self.names) if name in (*CONTACTS, "opted_out")]
+        if self.kind == Kind.OPT_OUTS or MARKS.intersection(self.names):
+            kept = [place for place, name in enumerate(self.names) if name in (*CONTACTS, *MARKS)]
             reader = replace(self, kind=Kind.OPT_OUTS, names=[self.names[place] for place in kept])
             with suppress(LeftOut):
                 return reader.read([cells[place] for place in kept]).person
@@ -118,6 +125,11 @@ class _Row:
         self.values: dict[str, list[str]] = defaultdict(list)
         for name, cell in zip(reader.names, cells, strict=True):
             if not cell:
+                continue
+            if name == "contact_status":
+                # Any other status says nothing about an opt-out, so it is no reason to leave a row out.
+                if DO_NOT_CONTACT.intersection(map(squash, BETWEEN_STATUSES.split(cell))):
+                    self.values["opted_out"].append("yes")
                 continue
             value = clean(cell.replace("\n", " ::: ") if name in ("email", "phone") else cell)
             if "\ufffd" in value:
@@ -169,7 +181,7 @@ class _Row:
         opted_out = any(map(self.is_yes, self.values["opted_out"]))
         if self.kind == Kind.CANDIDATES and not fields["name"] and not opted_out:
             raise LeftOut(NO_NAME)
-        if self.kind == Kind.OPT_OUTS and "opted_out" in self.reader.names and not opted_out:
+        if self.kind == Kind.OPT_OUTS and MARKS.intersection(self.reader.names) and not opted_out:
             raise LeftOut("The row is not marked as opted out.")
         opted_out |= self.kind == Kind.OPT_OUTS
         details = self.details(opted_out)

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache, partial
-from itertools import islice
+from itertools import compress, islice
 from uuid import UUID
 
 from django.db import transaction
@@ -102,6 +102,8 @@ def _read_file(run: Import) -> None:
 def _mapped_rows(run: Import, table: Table, dates: Evidence) -> Iterator[Staged]:
     places = [table.headers.index(header) for header in run.mapping]
     names = list(run.mapping.values())
+    # A status is not kept, so rows that differ in nothing else are repeats.
+    telling = [name != "contact_status" for name in names]
     seen: Counter[int] = Counter()
     for row in table.rows():
         if table.is_shifted(row):
@@ -110,7 +112,7 @@ def _mapped_rows(run: Import, table: Table, dates: Evidence) -> Iterator[Staged]
         cells = [row.cells[place] if place < len(row.cells) else "" for place in places]
         if "sent_on" in names:
             dates.add(clean(cells[names.index("sent_on")]))
-        key = hash(tuple(cells))
+        key = hash(tuple(compress(cells, telling)))
         yield row.number, seen[key], cells
         seen[key] += 1
 

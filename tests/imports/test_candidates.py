@@ -59,6 +59,27 @@ def test_a_later_row_opts_out_someone_whom_the_same_file_adds(owner, any_batches
     assert [bool(one.opted_out_at) for one in listed()] == [True]
 
 
+@pytest.mark.parametrize(
+    ("status", "opts_out"),
+    [
+        *(("Do Not Contact", True), ("DNC", True), ("Archive - don’t contact", True), ("unsubscribed", True)),
+        *(("Active", False), ("Not opted out", False), ("Yes", False), ("2026-04-25", False)),
+        *(("Verf\ufffdgbar", False), ("", False)),
+    ],
+)
+def test_a_status_opts_out_only_if_it_says_so(owner, status, opts_out):
+    content = f"Name,Email,Status\nSam Sample,sam@mail.example,{status}\n,li@mail.example,{status}\n"
+    assert counts(imported(owner, content)) == (1, 0, 0, 1)
+    people.add_candidate(owner, "Li", emails=["li@mail.example"])
+    assert [bool(one.opted_out_at) for one in listed()] == [opts_out, opts_out]
+
+
+def test_namesakes_who_differ_only_in_status_are_two_people(owner, any_batches):
+    content = "Name,Status\nLi Sample,Active\nLi Sample,Placed\n"
+    assert counts(imported(owner, content)) == (2, 0, 0, 0)
+    assert counts(imported(owner, content, mapping={"Name": "name"})) == (0, 0, 2, 0)
+
+
 def test_outlooks_title_is_not_the_job_title(owner):
     assert counts(imported(owner, case("outlook-windows.csv"))) == (1, 0, 0, 0)
     [one] = listed()

@@ -148,7 +148,8 @@ def field(context: template.Context, bound: forms.BoundField) -> str:
     text = typed.get(f"{bound.html_name}_search")
     value = bound.value() if text is None else typed.get(bound.html_name)
     options = bound.field.offer(text or "", value)
-    return _part("picker", request=request, field=bound, text=text or "", options=options)
+    full = len(options) >= bound.field.SHOWN
+    return _part("picker", request=request, field=bound, text=text or "", options=options, full=full)
 
 
 @register.simple_tag(takes_context=True)

@@ -5,6 +5,9 @@ from itertools import count
 
 import pytest
 from allauth.account.models import EmailAddress
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
 from django.test import Client
 
 from sendonce.tenants import scope
@@ -28,8 +31,12 @@ def new_member(role, name=None):
 
 
 def logged_in(actor):
-    client = Client()
-    client.force_login(getattr(actor, "user", actor))
+    """In one statement. Django's `force_login` takes a dozen, and the tests log in thousands of times."""
+    user, client, session = getattr(actor, "user", actor), Client(), SessionStore()
+    session[auth.SESSION_KEY], session[auth.HASH_SESSION_KEY] = str(user.pk), user.get_session_auth_hash()
+    session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+    session.create()
+    client.cookies[settings.SESSION_COOKIE_NAME] = session.session_key
     return client
 
 

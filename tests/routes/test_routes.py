@@ -3,14 +3,11 @@
 import re
 
 import pytest
-from django.conf import settings
-from django.contrib import auth
-from django.contrib.sessions.backends.db import SessionStore
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from sendonce.tenants.permissions import GRANTS, Role
-from tests.people import Api, new_member, new_user
+from tests.people import Api, logged_in, new_member, new_user
 from tests.routes.table import LOGGED_IN, NOBODY, OPERATOR, PUBLIC, all_routes
 
 ROUTES = all_routes()
@@ -32,16 +29,6 @@ def test_every_route_is_in_the_table():
 def url_of(route, owner):
     made = route.of(owner) if route.of else []
     return reverse(route.name, args=made if isinstance(made, list) else [made.pk])
-
-
-def logged_in(actor):
-    """In one statement. Django's `force_login` takes a dozen, and these tests log in thousands of times."""
-    user, client, session = getattr(actor, "user", actor), Client(), SessionStore()
-    session[auth.SESSION_KEY], session[auth.HASH_SESSION_KEY] = str(user.pk), user.get_session_auth_hash()
-    session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
-    session.create()
-    client.cookies[settings.SESSION_COOKIE_NAME] = session.session_key
-    return client
 
 
 def call(client, method, url):

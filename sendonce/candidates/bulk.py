@@ -112,10 +112,8 @@ class Roster:
     def save(self) -> None:
         unsaved, self._unsaved = self._unsaved.values(), {}
         for model, shape in ((Candidate, Candidate), (Contact, _Contact), (Event, Event)):
-            rows, values = (
-                [row for row in unsaved if isinstance(row, shape)],
-                attrgetter(*tables.names(model)),
-            )
+            rows = [row for row in unsaved if isinstance(row, shape)]
+            values = attrgetter(*tables.names(model))
             tables.update(model, [values(row) for row in rows if row.id in self._stored])
             tables.insert(model, [values(row) for row in rows if row.id not in self._stored])
         self._stored.update(row.id for row in unsaved)

@@ -44,6 +44,7 @@ class Profile:
         return [detail for details in self.contacts.values() for detail in details]
 
 
+@cache
 def zone_choices() -> list[tuple[str, str]]:
     return [(zone, zone.replace("_", " ")) for zone in sorted(time_zones())]
 
